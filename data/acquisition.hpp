@@ -34,6 +34,8 @@ struct AxisPosition {
   std::optional<Point> first_row_mm{};
   /// Whether z falls from each row to the next, as it does when row 0 is superior.
   bool rows_run_to_feet = true;
+  /// The camera's x, y and z as unit vectors in the patient. A registration to the CT tilts them a little.
+  std::array<Point, 3> directions{{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
 };
 
 /// A file holds one stack of [rows, views, bins] for each energy window and time slot, all of one geometry.

@@ -9,7 +9,7 @@
 #include <optional>
 #include <vector>
 
-#include "data/checks.hpp"
+#include "data/validity.hpp"
 
 namespace osem {
 namespace {

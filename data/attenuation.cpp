@@ -3,7 +3,7 @@
 #include <cmath>
 #include <utility>
 
-#include "data/checks.hpp"
+#include "data/validity.hpp"
 
 namespace osem {
 namespace {

@@ -1,51 +1,107 @@
-// Checks that the value types share.
+// The named checks of a study. Each looks for one way in which an image could be plausible and wrong.
 #pragma once
 
-#include <algorithm>
-#include <cmath>
-#include <initializer_list>
-#include <optional>
+#include <functional>
+#include <memory>
 #include <span>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "data/error.hpp"
-#include "data/index.hpp"
 
 namespace osem {
 
-/// The lowest index whose value is bad.
-template <class T, class Predicate>
-std::optional<Index> find_bad(std::span<const T> values, Predicate is_bad) {
-  // Counting has no early exit, so it vectorises; the search runs only on bad input.
-  if (std::count_if(values.begin(), values.end(), is_bad) == 0) {
-    return std::nullopt;
-  }
-  return std::find_if(values.begin(), values.end(), is_bad) - values.begin();
+enum class Check {
+  // What the scan's file says.
+  header,
+  dataset_names,
+  raw_type,
+  angles,
+  orbit,
+  pixel_size,
+  position,
+  time,
+  // What the user says.
+  response,
+  attenuation,
+  tables,
+  // Other volumes.
+  mu_units,
+  ct_units,
+  patient,
+  frame_of_reference,
+  coverage,
+  regions,
+  // The counts.
+  lossy,
+  negative_counts,
+  saturation,
+  dead_views,
+  active_rows,
+  scatter,
+  centre,
+  opposite_views,
+  motion,
+  // The image.
+  fit,
+  convergence,
+};
+
+struct NamedCheck {
+  Check check;
+  std::string_view name;  ///< Such as "mu-units".
+};
+
+/// In the order of the enumeration.
+std::span<const NamedCheck> all_checks();
+std::string_view check_name(Check check);
+
+enum class Verdict {
+  passed,
+  warning,   ///< The input is ambiguous, or has a flaw of small or unknown effect.
+  accepted,  ///< A refusal that the user overruled.
+  refusal,   ///< The input cannot give a right image.
+};
+
+/// What a check found. The words give the figure and, unless it passed, the remedy.
+struct Finding {
+  Check check;
+  Verdict verdict;
+  std::string words;
+};
+
+template <class... Parts>
+Finding passed(Check check, const Parts&... parts) {
+  return {check, Verdict::passed, text(parts...)};
 }
 
-/// Infinity and NaN are allowed: like 0, they mark a dead bin.
-inline bool is_bad_normalization(float value) { return value < 0 && std::isfinite(value); }
-
-/// An element as users know it, such as "/U[12, 40, 7]".
-inline std::string element_name(const std::string& array, Index flat_index, std::initializer_list<Index> shape) {
-  std::string indices;
-  for (auto size = std::rbegin(shape); size != std::rend(shape); ++size) {
-    indices = text(flat_index % *size, indices.empty() ? "" : ", ", indices);
-    flat_index /= *size;
-  }
-  return text(array, "[", indices, "]");
+template <class... Parts>
+Finding doubt(Check check, const Parts&... parts) {
+  return {check, Verdict::warning, text(parts...)};
 }
 
-inline void check_size(const std::string& array, std::size_t size, Index expected) {
-  if (static_cast<Index>(size) != expected) {
-    throw InputError(array, " has ", size, " values but its shape needs ", expected);
-  }
+template <class... Parts>
+Finding refusal(Check check, const Parts&... parts) {
+  return {check, Verdict::refusal, text(parts...)};
 }
 
-inline void check_count(const std::string& what, Index count, Index limit) {
-  if (count < 1 || count > limit) {
-    throw InputError("there are ", count, " ", what, "; osem takes from 1 to ", limit);
-  }
-}
+/// Where one run's findings go. Copies share them, and any thread may add one.
+class Checks {
+ public:
+  /// `warn` gets each warning, and each refusal of an accepted check, once and as one line.
+  Checks(std::vector<Check> accepted, std::function<void(const std::string&)> warn);
+
+  /// `subject` is the file that was checked, or empty. Throws InputError for a refusal that is not accepted.
+  void report(const std::string& subject, Finding finding) const;
+  void report(const std::string& subject, std::span<const Finding> findings) const;
+
+  /// So far, in the order of their checks. The words start with the subject, unless the check passed.
+  [[nodiscard]] std::vector<Finding> findings() const;
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;
+};
 
 }  // namespace osem

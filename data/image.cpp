@@ -3,9 +3,9 @@
 #include <cmath>
 #include <utility>
 
-#include "data/checks.hpp"
 #include "data/limits.hpp"
 #include "data/memory_size.hpp"
+#include "data/validity.hpp"
 
 namespace osem {
 

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "data/checks.hpp"
+#include "data/validity.hpp"
 
 namespace osem {
 namespace {

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <random>
 
-#include "data/checks.hpp"
+#include "data/validity.hpp"
 
 namespace osem {
 

@@ -7,8 +7,8 @@
 #include <limits>
 #include <map>
 
-#include "data/checks.hpp"
 #include "data/parallel.hpp"
+#include "data/validity.hpp"
 
 namespace osem {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <numeric>
 
-#include "data/checks.hpp"
 #include "data/distribution.hpp"
+#include "data/validity.hpp"
 
 namespace osem {
 namespace {

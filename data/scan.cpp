@@ -4,8 +4,8 @@
 #include <cmath>
 #include <utility>
 
-#include "data/checks.hpp"
 #include "data/limits.hpp"
+#include "data/validity.hpp"
 
 namespace osem {
 namespace {

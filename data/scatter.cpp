@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "data/checks.hpp"
 #include "data/parallel.hpp"
 #include "data/smoothing.hpp"
+#include "data/validity.hpp"
 
 namespace osem {
 namespace {

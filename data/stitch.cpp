@@ -46,7 +46,8 @@ void check_bed(const Bed& bed) {
     throw InputError(bed.name, ": gives no position in the patient, so it cannot be stitched to another bed: ",
                      "give the scanner's DICOM file, or reconstruct it alone");
   }
-  const auto& [origin, steps, has_position] = *bed.placement;
+  const Point& origin = bed.placement->origin_mm;
+  const std::array<Point, 3>& steps = bed.placement->steps_mm;
   bool straight = std::isfinite(origin[0] + origin[1] + origin[2]) && steps[0][0] > 0 && steps[1][1] > 0;
   for (std::size_t axis = 0; axis < 3; ++axis) {
     const Point& step = steps[axis];

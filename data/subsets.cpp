@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "data/checks.hpp"
 #include "data/limits.hpp"
+#include "data/validity.hpp"
 
 namespace osem {
 namespace {

@@ -6,11 +6,11 @@
 #include <cmath>
 #include <utility>
 
-#include "data/checks.hpp"
 #include "data/limits.hpp"
 #include "data/line_spread.hpp"
 #include "data/measured_spread.hpp"
 #include "data/memory_size.hpp"
+#include "data/validity.hpp"
 
 namespace osem {
 namespace {

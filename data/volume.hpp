@@ -3,11 +3,12 @@
 #pragma once
 
 #include <array>
-#include <map>
 #include <optional>
-#include <string>
+#include <vector>
 
+#include "data/checks.hpp"
 #include "data/image.hpp"
+#include "data/study.hpp"
 
 namespace osem {
 
@@ -19,16 +20,10 @@ struct Placement {
   std::array<Point, 3> steps_mm{};
   /// False if the file gave only voxel sizes, or only directions: the origin is then not to be trusted.
   bool has_position = false;
-};
-
-/// Who was scanned, when and with what. It passes from a scan to its image, as far as the formats can hold it.
-struct Study {
-  std::string start_date{};  ///< Of the acquisition, as YYYYMMDD; empty if unknown.
-  std::string start_time{};  ///< HHMMSS, with an optional fraction.
-  std::string nuclide{};     ///< Such as "Tc-99m" or "Lu-177".
-  std::string frame_of_reference{};
-  /// Other DICOM attributes that a derived object keeps, by keyword, in UTF-8.
-  std::map<std::string, std::string> dicom{};
+  /// Without a position: the origin's x and y are still known, as measured from the scanner's axis of rotation.
+  bool from_axis = false;
+  /// Without a position: the file says whether its slices run to the head or to the feet.
+  bool has_direction = false;
 };
 
 enum class Units { unknown, counts, becquerel_per_ml, hounsfield, per_cm };
@@ -38,6 +33,7 @@ struct Volume {
   std::optional<Placement> placement{};
   Units units = Units::unknown;
   Study study{};
+  std::vector<Finding> findings{};  ///< Its reader's.
 };
 
 }  // namespace osem

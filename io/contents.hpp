@@ -40,7 +40,7 @@ struct ScanHeader {
   ScanShape shape;
   ScanGeometry geometry{};
   bool has_slice_normalization = false;
-  std::vector<std::string> warnings{};
+  std::vector<Finding> findings{};
   Acquisition acquisition{};
   std::vector<std::string> notes{};  ///< The conventions by which the file was read, to log.
 };

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <span>
 
-#include "data/checks.hpp"
 #include "data/limits.hpp"
+#include "data/validity.hpp"
 #include "data/words.hpp"
 #include "io/csv.hpp"
 

@@ -2,8 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "data/checks.hpp"
 #include "data/limits.hpp"
+#include "data/validity.hpp"
 #include "io/letter_case.hpp"
 
 namespace osem {
@@ -14,9 +14,10 @@ using Json = nlohmann::json;
 constexpr std::array unit_names{std::pair{Units::counts, "counts"}, std::pair{Units::becquerel_per_ml, "Bq/ml"},
                                 std::pair{Units::hounsfield, "HU"}, std::pair{Units::per_cm, "1/cm"}};
 constexpr std::array modality_names{std::pair{Modality::spect, "SPECT"}, std::pair{Modality::pet, "PET"}};
-constexpr std::array study_texts{std::pair{"start_date", &Study::start_date},
-                                 std::pair{"start_time", &Study::start_time}, std::pair{"nuclide", &Study::nuclide},
-                                 std::pair{"frame_of_reference", &Study::frame_of_reference}};
+constexpr std::array tracer_texts{std::pair{"nuclide", &Tracer::nuclide},
+                                  std::pair{"pharmaceutical", &Tracer::pharmaceutical}};
+constexpr std::array tracer_numbers{std::pair{"half_life_s", &Tracer::half_life_s},
+                                    std::pair{"injected_mbq", &Tracer::activity_mbq}};
 constexpr std::array camera_texts{std::pair{"camera_manufacturer", &Acquisition::manufacturer},
                                   std::pair{"camera_model", &Acquisition::model},
                                   std::pair{"camera_collimator", &Acquisition::collimator_name}};
@@ -108,6 +109,58 @@ std::vector<EnergyWindow> find_windows(const Attributes& attributes) {
   return windows;
 }
 
+/// As NAME_date and NAME_time.
+Attributes describe_moment(const std::string& name, const Moment& moment) {
+  Attributes attributes;
+  if (moment.day) {
+    attributes[name + "_date"] = date_text(moment);
+  }
+  if (moment.seconds) {
+    attributes[name + "_time"] = time_text(moment);
+  }
+  return attributes;
+}
+
+Moment find_moment(const Attributes& attributes, const std::string& name) {
+  return moment_from(find_text(attributes, name + "_date"), find_text(attributes, name + "_time"));
+}
+
+Attributes describe_tracer(const Tracer& tracer) {
+  Attributes attributes = merged(describe_texts(tracer, tracer_texts), describe_moment("injection", tracer.injection));
+  for (const auto& [name, member] : tracer_numbers) {
+    if (const std::optional<double>& number = tracer.*member) {
+      attributes[name] = *number;
+    }
+  }
+  return attributes;
+}
+
+/// The first tracer's attributes have their own names, and the others' start with tracer2_ and so on.
+std::string tracer_prefix(std::size_t index) { return index == 0 ? "" : text("tracer", index + 1, "_"); }
+
+std::optional<Tracer> find_tracer(const Attributes& all, const std::string& prefix) {
+  Attributes attributes;
+  for (auto entry = all.lower_bound(prefix); entry != all.end() && entry->first.starts_with(prefix); ++entry) {
+    attributes[entry->first.substr(prefix.size())] = entry->second;
+  }
+  auto tracer = find_texts<Tracer>(attributes, tracer_texts);
+  tracer.injection = find_moment(attributes, "injection");
+  for (const auto& [name, member] : tracer_numbers) {
+    tracer.*member = find_number(attributes, name);
+  }
+  return describe_tracer(tracer).empty() ? std::nullopt : std::optional(tracer);
+}
+
+/// `decay_to` is "start", HHMMSS or YYYYMMDDTHHMMSS.
+std::optional<Moment> find_corrected_to(const Attributes& attributes) {
+  const std::string stamp = find_text(attributes, "decay_to");
+  if (stamp.empty()) {
+    return std::nullopt;
+  }
+  const std::size_t time = stamp.find('T') + 1;
+  return moment_from(stamp.substr(0, std::max<std::size_t>(time, 1) - 1), stamp.substr(time));
+}
+
 Json to_json(const Attribute& attribute) {
   return std::visit([](const auto& value) { return Json(value); }, attribute);
 }
@@ -141,7 +194,21 @@ VoxelSpacing find_spacing(const Attributes& attributes) {
 }
 
 Attributes describe(const Study& study) {
-  Attributes attributes = describe_texts(study, study_texts);
+  Attributes attributes = describe_moment("start", study.start);
+  for (std::size_t index = 0; index < study.tracers.size(); ++index) {
+    for (const auto& [name, value] : describe_tracer(study.tracers[index])) {
+      attributes[tracer_prefix(index) + name] = value;
+    }
+  }
+  if (const std::optional<Moment>& to = study.corrected_to) {
+    attributes["decay_to"] = to->seconds ? text(date_text(*to), to->day ? "T" : "", time_text(*to)) : "start";
+  }
+  if (!study.frame_of_reference.empty()) {
+    attributes["frame_of_reference"] = study.frame_of_reference;
+  }
+  if (study.tube_kvp) {
+    attributes["tube_kvp"] = *study.tube_kvp;
+  }
   if (!study.dicom.empty()) {
     attributes["dicom_attributes"] = dump(study.dicom);
   }
@@ -149,7 +216,13 @@ Attributes describe(const Study& study) {
 }
 
 Study find_study(const Attributes& attributes) {
-  auto study = find_texts<Study>(attributes, study_texts);
+  Study study{.start = find_moment(attributes, "start"),
+              .corrected_to = find_corrected_to(attributes),
+              .frame_of_reference = find_text(attributes, "frame_of_reference"),
+              .tube_kvp = find_number(attributes, "tube_kvp")};
+  while (const std::optional<Tracer> tracer = find_tracer(attributes, tracer_prefix(study.tracers.size()))) {
+    study.tracers.push_back(*tracer);
+  }
   study.dicom =
       find_json<decltype(study.dicom)>(attributes, "dicom_attributes", R"({"PatientID": "1"})").value_or(study.dicom);
   return study;
@@ -172,6 +245,8 @@ Attributes describe(const Acquisition& acquisition) {
   add_if(!acquisition.axis.rows_run_to_feet, "rows_run_to_feet", Index{0});
   add_if(acquisition.axis.first_row_mm.has_value(), "first_row_mm",
          dump(acquisition.axis.first_row_mm.value_or(Point{})));
+  add_if(acquisition.axis.directions != AxisPosition{}.directions, "axis_directions",
+         dump(acquisition.axis.directions));
   add_if(acquisition.holes.has_value(), "camera_holes_mm",
          dump(Point{holes.diameter_mm, holes.septum_mm, holes.length_mm}));
   add_if(acquisition.intrinsic_fwhm_mm.has_value(), "camera_intrinsic_fwhm_mm",
@@ -188,6 +263,9 @@ Acquisition find_acquisition(const Attributes& attributes) {
   acquisition.heads = find_count(attributes, "heads");
   acquisition.axis = {find_json<Point>(attributes, "first_row_mm", "[0, 0, 100]"),
                       find_number(attributes, "rows_run_to_feet").value_or(1) != 0};
+  auto& directions = acquisition.axis.directions;
+  directions = find_json<std::array<Point, 3>>(attributes, "axis_directions", "[[1, 0, 0], [0, 1, 0], [0, 0, 1]]")
+                   .value_or(directions);
   if (const auto holes = find_json<Point>(attributes, "camera_holes_mm", "[1.5, 0.2, 35]")) {
     acquisition.holes = Holes{(*holes)[0], (*holes)[1], (*holes)[2]};
   }

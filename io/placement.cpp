@@ -120,7 +120,9 @@ Volume upright(Volume volume) {
       }
     }
   }
-  return {std::move(image), placement, volume.units, std::move(volume.study)};
+  volume.image = std::move(image);
+  volume.placement = placement;
+  return volume;
 }
 
 Volume ready_for_grid(Volume volume) {

@@ -3,7 +3,7 @@
 #include <iomanip>
 #include <limits>
 
-#include "data/checks.hpp"
+#include "data/validity.hpp"
 
 namespace osem {
 

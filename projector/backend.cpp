@@ -1,8 +1,8 @@
 #include "projector/backend.hpp"
 
-#include "data/checks.hpp"
 #include "data/limits.hpp"
 #include "data/parallel.hpp"
+#include "data/validity.hpp"
 #include "projector/cpu/cpu_projector.hpp"
 #include "projector/cuda/cuda_projector.hpp"
 #include "projector/reference/reference_projector.hpp"

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "data/checks.hpp"
+#include "data/validity.hpp"
 #include "projector/projection.hpp"
 
 namespace osem {

@@ -5,8 +5,8 @@
 #include <limits>
 #include <utility>
 
-#include "data/checks.hpp"
 #include "data/limits.hpp"
+#include "data/validity.hpp"
 #include "projector/resampling.hpp"
 
 namespace osem {

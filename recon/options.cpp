@@ -1,7 +1,7 @@
 // What OsemOptions imply, and which are valid.
 #include <cmath>
 
-#include "data/checks.hpp"
+#include "data/validity.hpp"
 #include "projector/projection.hpp"
 #include "recon/osem.hpp"
 

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "data/checks.hpp"
+#include "data/validity.hpp"
 
 namespace osem {
 namespace {

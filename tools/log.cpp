@@ -95,6 +95,10 @@ std::vector<std::string> Recording::warnings() const {
   return found;
 }
 
+Checks checks(std::vector<Check> accepted) {
+  return {std::move(accepted), [](const std::string& line) { warning(line); }};
+}
+
 std::string printable(const std::string& message) {
   std::string line;
   for (const char letter : message) {

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "data/checks.hpp"
 #include "data/error.hpp"
 
 namespace osem::log {
@@ -45,6 +46,9 @@ class Recording {
   Recording* outer_;
   std::vector<Message> messages_;
 };
+
+/// Checks whose warnings are logged.
+Checks checks(std::vector<Check> accepted = {});
 
 /// Control characters become escapes such as \x0a, so that text from a file can neither break a line nor command
 /// the terminal.

@@ -59,6 +59,7 @@ struct AttenuationOptions {
   std::optional<FilePath> mu{};
   std::optional<FilePath> ct{};
   std::optional<Point> shift_mm{};
+  bool none = false;  ///< The user says that nothing attenuates.
 
   [[nodiscard]] bool given() const { return mu || ct; }
 };
@@ -142,6 +143,7 @@ struct JobOptions {
   CalibrationOptions calibration{};
   AlgorithmOptions algorithm{};
   BackendOptions running{};
+  std::vector<Check> accepted{};        ///< Their refusals become warnings.
   std::optional<double> sensitivity{};  ///< Of this photopeak, against the others.
   /// The words of each flag that may be given once for each photopeak. The fields above hold the first peak's.
   std::map<std::string, std::vector<std::string>> peak_words{};

@@ -17,8 +17,8 @@
 #include <random>
 #include <system_error>
 
-#include "data/checks.hpp"
 #include "data/limits.hpp"
+#include "data/validity.hpp"
 
 namespace osem::dicom {
 namespace {

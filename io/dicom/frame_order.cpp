@@ -33,7 +33,7 @@ std::vector<Index> read_vector(const Item& root, Tag vector, Index frames) {
   return indices;
 }
 
-FrameOrder read_frame_order(const Item& root, Index frames, std::vector<std::string>& warnings) {
+FrameOrder read_frame_order(const Item& root, Index frames, std::vector<Finding>& findings) {
   const auto window = read_dimension(root, tags::energy_window_vector, tags::number_of_energy_windows, frames);
   const auto head = read_dimension(root, tags::detector_vector, tags::number_of_detectors, frames);
   const auto rotation = read_dimension(root, tags::rotation_vector, tags::number_of_rotations, frames);
@@ -47,7 +47,8 @@ FrameOrder read_frame_order(const Item& root, Index frames, std::vector<std::str
   }
   const auto [first_interval, last_interval] = std::ranges::minmax(interval);
   if (first_interval != last_interval) {
-    warnings.emplace_back("only the first R-R interval is used; the others usually hold rejected beats");
+    findings.push_back(
+        doubt(Check::header, "only the first R-R interval is used; the others usually hold rejected beats"));
   }
 
   using View = std::array<Index, 3>;

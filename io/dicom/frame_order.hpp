@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "data/acquisition.hpp"
+#include "data/checks.hpp"
 #include "io/dicom/item.hpp"
 
 namespace osem::dicom {
@@ -29,7 +30,7 @@ struct FrameOrder {
 };
 
 /// Throws InputError unless every window and time slot has each view once.
-FrameOrder read_frame_order(const Item& root, Index frames, std::vector<std::string>& warnings);
+FrameOrder read_frame_order(const Item& root, Index frames, std::vector<Finding>& findings);
 
 /// One index a frame, from 0; none if the vector is absent.
 std::vector<Index> read_vector(const Item& root, Tag vector, Index frames);

@@ -64,9 +64,11 @@ void orient_bins(std::vector<Head>& heads, ScanHeader& header) {
                                    tags::image_orientation_patient, " is ", orientation(head));
     if (agreement < -within_15_degrees && !is_placeholder) {
       head.flips.bins = true;
-      header.warnings.push_back(facts + ", so its columns are read in reverse: check the image's left and right");
+      header.findings.push_back(
+          doubt(Check::header, facts + ", so its columns are read in reverse: check the image's left and right"));
     } else if (agreement < within_15_degrees) {
-      header.warnings.push_back(facts + ", which disagree; the angle is followed: check the image's left and right");
+      header.findings.push_back(
+          doubt(Check::header, facts + ", which disagree; the angle is followed: check the image's left and right"));
     }
   }
 }
@@ -87,8 +89,8 @@ std::optional<Point> find_first_row(const Item& root, const std::vector<Head>& h
   for (const Head& head : heads) {
     const std::vector<double> other = head.item.numbers(tags::image_position_patient, 3);
     if (!other.empty() && std::hypot(other[0] - position[0], other[1] - position[1]) > half_width / 4) {
-      header.warnings.push_back(text("the detectors differ in ", tags::image_position_patient,
-                                     ", so the axis of rotation has no known place in the patient"));
+      header.findings.push_back(doubt(Check::header, "the detectors differ in ", tags::image_position_patient,
+                                      ", so the axis of rotation has no known place in the patient"));
       return std::nullopt;
     }
   }
@@ -113,15 +115,16 @@ void read_centre(const Item& root, const std::vector<Head>& heads, ScanHeader& h
                                 tags::center_of_rotation_offset, "; --centre overrides it"));
   }
   if (const auto [low, high] = std::ranges::minmax(offsets_mm); high - low > *header.geometry.bin_size_mm / 10) {
-    header.warnings.push_back(
-        text("the detectors' centres of rotation differ by ", high - low, " mm; the mean is used"));
+    header.findings.push_back(
+        doubt(Check::header, "the detectors' centres of rotation differ by ", high - low, " mm; the mean is used"));
   }
 }
 
-void warn_of_unmodelled(const Head& head, std::vector<std::string>& warnings) {
+void warn_of_unmodelled(const Head& head, std::vector<Finding>& findings) {
   for (const Tag tag : {tags::gantry_detector_tilt, tags::zoom_center}) {
     if (std::ranges::any_of(head.item.numbers(tag), [](double value) { return std::abs(value) > 1; })) {
-      warnings.push_back(text(tag, " of detector ", head.number, " is ", head.item.text(tag), ", but is taken as 0"));
+      findings.push_back(
+          doubt(Check::header, tag, " of detector ", head.number, " is ", head.item.text(tag), ", but is taken as 0"));
     }
   }
 }
@@ -138,7 +141,7 @@ std::vector<Flips> read_heads(const Item& root, const FrameOrder& order, ScanHea
   read_centre(root, heads, header);
   std::vector<Flips> flips;
   for (const Head& head : heads) {
-    warn_of_unmodelled(head, header.warnings);
+    warn_of_unmodelled(head, header.findings);
     flips.insert(flips.end(), head.views, head.flips);
   }
   return flips;

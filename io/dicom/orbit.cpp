@@ -81,10 +81,10 @@ void read_angles(const Item& root, const std::vector<SweepItems>& sweeps, ScanHe
     const std::optional<double> step = step_deg(items.rotation);
     const std::optional<double> start = step ? start_deg(items, sweeps.front(), root, *step) : std::nullopt;
     if (!step || !start) {
-      header.warnings.push_back(
-          text("detector ", items.sweep.head + 1, " has no ",
-               step ? text(tags::start_angle) : text(tags::angular_step, " or no ", tags::rotation_direction),
-               " in rotation ", items.sweep.rotation + 1, ", so the angles are unknown"));
+      header.findings.push_back(
+          doubt(Check::header, "detector ", items.sweep.head + 1, " has no ",
+                step ? text(tags::start_angle) : text(tags::angular_step, " or no ", tags::rotation_direction),
+                " in rotation ", items.sweep.rotation + 1, ", so the angles are unknown"));
       return;
     }
     for (const Index index : items.sweep.steps) {
@@ -159,7 +159,8 @@ void add_ge_offsets(const Item& root, ScanHeader& header) {
     header.geometry.radius_mm = radii;
     header.notes.push_back(text("each view's radius includes GE's offset from ", tags::ge_view_offsets));
   } else if (!offsets.empty()) {
-    header.warnings.push_back(text("the offsets in ", tags::ge_view_offsets, " do not fit the views and are ignored"));
+    header.findings.push_back(
+        doubt(Check::header, "the offsets in ", tags::ge_view_offsets, " do not fit the views and are ignored"));
   }
 }
 
@@ -175,7 +176,8 @@ void read_radii(const Item& root, const std::vector<SweepItems>& sweeps, ScanHea
     header.geometry.radius_mm = radii;
     add_ge_offsets(root, header);
   } else if (any_given) {
-    header.warnings.push_back(text(tags::radial_position, " does not give every view a radius and is ignored"));
+    header.findings.push_back(
+        doubt(Check::header, tags::radial_position, " does not give every view a radius and is ignored"));
   }
 }
 

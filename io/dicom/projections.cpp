@@ -36,7 +36,7 @@ Projections read_projections(const File& file) {
   check_is_parallel_tomography(root);
   const ImageShape frames = file.shape();
   ScanHeader header{};
-  FrameOrder order = read_frame_order(root, frames.slices, header.warnings);
+  FrameOrder order = read_frame_order(root, frames.slices, header.findings);
   header.shape = {frames.ny, order.views, frames.nx};
   check_shape(header.shape);
   if (const std::vector<double> spacing = root.numbers(tags::pixel_spacing, 2);
@@ -57,7 +57,8 @@ Projections read_projections(const File& file) {
   read_orbit(root, order, header);
   std::vector<Flips> flips = read_heads(root, order, header);
   if (file.is_lossy()) {
-    header.warnings.emplace_back("the frames were compressed with loss, so these are not the measured counts");
+    header.findings.push_back(
+        doubt(Check::header, "the frames were compressed with loss, so these are not the measured counts"));
   }
   return {std::move(header), std::move(order), std::move(flips)};
 }

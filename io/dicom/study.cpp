@@ -114,12 +114,6 @@ void write_nuclide(const Item& root, const std::string& name) {
   code.set(tags::code_meaning, standard ? known->meaning : usual_name.substr(0, 64));
 }
 
-/// Old files separate the parts of dates with dots and of times with colons.
-std::string without(std::string value, char separator) {
-  std::erase(value, separator);
-  return value;
-}
-
 void read_start(const Item& root, Study& study) {
   const std::string both = root.text(tags::acquisition_date_time);
   const std::size_t date_length = std::min<std::size_t>(both.size(), 8);
@@ -129,12 +123,11 @@ void read_start(const Item& root, Study& study) {
        {both.substr(0, date_length), both.substr(date_length, both.find_first_of("+-") - date_length)},
        {root.text(tags::series_date), root.text(tags::series_time)}}};
   for (const auto& [date, time] : starts) {
-    if (study.start_time.empty() && !time.empty()) {
-      study.start_time = without(time, ':');
-      study.start_time.resize(std::max<std::size_t>(study.start_time.size(), 6), '0');
-      study.start_date = date.empty() ? study.start_date : without(date, '.');
-    } else if (study.start_date.empty()) {
-      study.start_date = without(date, '.');
+    const Moment given = moment_from(date, time);
+    if (!study.start.seconds && given.seconds) {
+      study.start = {given.day ? given.day : study.start.day, given.seconds};
+    } else if (!study.start.day) {
+      study.start.day = given.day;
     }
   }
 }
@@ -142,7 +135,10 @@ void read_start(const Item& root, Study& study) {
 }  // namespace
 
 Study read_study(const Item& root) {
-  Study study{.nuclide = read_nuclide(root), .frame_of_reference = root.text(tags::frame_of_reference_uid)};
+  Study study{.frame_of_reference = root.text(tags::frame_of_reference_uid)};
+  if (const std::string nuclide = read_nuclide(root); !nuclide.empty()) {
+    study.tracers = {{nuclide}};
+  }
   read_start(root, study);
   for (const Kept& kept : kept_attributes()) {
     Item item = root;
@@ -188,12 +184,12 @@ void write_study(const Item& root, const Study& study) {
     root.set(tags::frame_of_reference_uid, study.frame_of_reference);
     root.set(tags::position_reference_indicator);
   }
-  root.set(tags::acquisition_date, study.start_date);
-  root.set(tags::acquisition_time, study.start_time);
+  root.set(tags::acquisition_date, date_text(study.start));
+  root.set(tags::acquisition_time, time_text(study.start));
   if (const Item drug = root.item(tags::radiopharmaceutical_information_sequence); drug.exists()) {
     drug.set(tags::radionuclide_code_sequence);
   }
-  write_nuclide(root, study.nuclide);
+  write_nuclide(root, study.nuclide());
 }
 
 }  // namespace osem::dicom

@@ -20,13 +20,14 @@ void store_label(Writer& file, const VolumeLabel& label) {
   if (!label.placement) {
     return;
   }
-  const auto& [origin, steps, has_position] = *label.placement;
+  const Point& origin = label.placement->origin_mm;
+  const std::array<Point, 3>& steps = label.placement->steps_mm;
   const std::array<double, 16> affine{steps[0][0], steps[1][0], steps[2][0], origin[0],  //
                                       steps[0][1], steps[1][1], steps[2][1], origin[1],  //
                                       steps[0][2], steps[1][2], steps[2][2], origin[2],  //
                                       0,           0,           0,           1};
   file.add("/affine_lps_mm", affine, {4, 4});
-  file.add_attributes({{"has_position", Index{has_position ? 1 : 0}}});
+  file.add_attributes({{"has_position", Index{label.placement->has_position ? 1 : 0}}});
   file.add_attributes(describe(spacing_of(*label.placement)));
 }
 

@@ -1,6 +1,6 @@
 #include <numbers>
 
-#include "data/checks.hpp"
+#include "data/validity.hpp"
 #include "io/hdf5/layouts.hpp"
 #include "io/letter_case.hpp"
 #include "io/metadata.hpp"
@@ -109,9 +109,10 @@ ScanHeader load_scan_header(const Reader& file) {
   header.acquisition.view_start_s = read_per_view(file.find({"/view_start_s"}), shape);
   if (is_exchange(file) && (file.has({"/exchange/data_white"}) ||
                             lower_case(find_text(counts.attributes(), "description")) == "transmission")) {
-    header.warnings.emplace_back(
+    header.findings.push_back(doubt(
+        Check::header,
         "this is raw transmission data, not emission counts, so an image of it shows neither activity nor attenuation; "
-        "for attenuation, save -log((data - dark) / (white - dark)) as /projections");
+        "for attenuation, save -log((data - dark) / (white - dark)) as /projections"));
   }
   return header;
 }

@@ -1,6 +1,6 @@
-#include "data/checks.hpp"
 #include "data/limits.hpp"
 #include "data/memory_size.hpp"
+#include "data/validity.hpp"
 #include "io/hdf5/layouts.hpp"
 #include "io/hdf5/table_shape.hpp"
 

@@ -3,7 +3,7 @@
 #include <cerrno>
 #include <system_error>
 
-#include "data/checks.hpp"
+#include "data/validity.hpp"
 
 namespace osem::hdf5 {
 namespace {

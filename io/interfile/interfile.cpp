@@ -55,26 +55,19 @@ StoredScan describe_scan(const Header& header) {
 
 Index stored_values(const ScanHeader& scan) { return std::ssize(scan.acquisition.windows) * scan.shape.size(); }
 
-/// A date or a time without its colons. Writers put zeros where they know none.
-std::string digits_of(std::string value, std::size_t count) {
-  std::erase(value, ':');
-  const bool valid = value.size() == count && value.find_first_not_of("0123456789") == std::string::npos;
-  return valid ? value : "";
-}
-
 }  // namespace
 
 Study describe_study(const Header& header) {
   Study study = find_study(header.own_attributes());
-  if (const std::string date = digits_of(header.value({"study date"}), 8);
-      study.start_date.empty() && !date.empty() && !date.starts_with("0000")) {
-    study.start_date = date;
-    study.start_time = digits_of(header.value({"study time"}), 6);
+  // Writers put zeros where they know no date or time.
+  if (const Moment start = moment_from(header.value({"study date"}), header.value({"study time"}));
+      !study.start.day && start.day) {
+    study.start = start;
   }
   // XMedCon adds a code after a slash.
   const std::string name = header.value({"isotope name", "radionuclide name [1]", "isotope", ";# Radionuclide"});
-  if (const auto nuclide = find_nuclide(name.substr(0, name.find(" /"))); nuclide && study.nuclide.empty()) {
-    study.nuclide = nuclide->name;
+  if (const auto nuclide = find_nuclide(name.substr(0, name.find(" /"))); nuclide && study.tracers.empty()) {
+    study.tracers = {{nuclide->name}};
   }
   return study;
 }
@@ -116,14 +109,15 @@ ScanHeader read_scan_header(const FilePath& file) {
   ScanHeader scan = describe_scan(header).header;
   const DataFile data = describe_data(header);
   if (!header.has({"imagedata byte order"}) && value_bytes(data.raw.type) > 1) {
-    scan.warnings.emplace_back("has no `imagedata byte order`, so its values are read as BIGENDIAN: add it if not");
+    scan.findings.push_back(
+        doubt(Check::header, "has no `imagedata byte order`, so its values are read as BIGENDIAN: add it if not"));
   }
   std::error_code missing;
   const auto bytes = static_cast<Index>(file_size(data.raw.path, missing));
   if (const Index used = stored_values(scan);
       !missing && (bytes - data.offset_bytes) / value_bytes(data.raw.type) > used) {
-    scan.warnings.push_back(text("its data file has ", bytes, " bytes, more than the header's ", used, " ",
-                                 data.raw.type, " values: check the sizes and the number format"));
+    scan.findings.push_back(doubt(Check::header, "its data file has ", bytes, " bytes, more than the header's ", used,
+                                  " ", data.raw.type, " values: check the sizes and the number format"));
   }
   return scan;
 }

@@ -63,11 +63,16 @@ void explain_start(const Header& header, Dialect dialect, double start_deg, Scan
   const bool in_doubt = dialect == Dialect::simind
                             ? std::fmod(start_deg, 180) != 0
                             : dialect == Dialect::stir && header.has({"conversion program", "program author"});
-  (in_doubt ? scan.warnings : scan.notes)
-      .push_back(text("start angle ", start_deg, " is read in ", rule, ", so the first view is at ",
-                      dicom_angle_deg(start_deg, dialect), " degrees",
-                      in_doubt ? "; that is unchecked for this header, so look at the image's orientation" : "",
-                      "; --start-angle overrides it"));
+  const std::string reading =
+      text("start angle ", start_deg, " is read in ", rule, ", so the first view is at ",
+           dicom_angle_deg(start_deg, dialect), " degrees",
+           in_doubt ? "; that is unchecked for this header, so look at the image's orientation" : "",
+           "; --start-angle overrides it");
+  if (in_doubt) {
+    scan.findings.push_back(doubt(Check::angles, reading));
+  } else {
+    scan.notes.push_back(reading);
+  }
 }
 
 std::vector<double> read_angles(const Header& header, Dialect dialect, ScanHeader& scan) {
@@ -77,15 +82,16 @@ std::vector<double> read_angles(const Header& header, Dialect dialect, ScanHeade
   const std::vector<Entry> directions = per_head_or_first(header, "direction of rotation", scan.acquisition);
   const std::vector<Entry> starts = per_head(header, "start angle", scan.acquisition);
   if (extents[0].value.empty()) {
-    scan.warnings.emplace_back("the header has no `extent of rotation`, so its angles are unknown");
+    scan.findings.push_back(doubt(Check::header, "the header has no `extent of rotation`, so its angles are unknown"));
     return {};
   }
   if (directions[0].value.empty()) {
-    scan.warnings.emplace_back(
-        "the header has no `direction of rotation`: CW is assumed; if the image is mirrored, give --direction ccw");
+    scan.findings.push_back(doubt(
+        Check::header,
+        "the header has no `direction of rotation`: CW is assumed; if the image is mirrored, give --direction ccw"));
   }
   if (starts[0].value.empty()) {
-    scan.warnings.emplace_back("the header has no `start angle`: 0 is assumed");
+    scan.findings.push_back(doubt(Check::header, "the header has no `start angle`: 0 is assumed"));
   }
   const double first_start = starts[0].value.empty() ? 0 : one_number(starts[0]);
   explain_start(header, dialect, first_start, scan);
@@ -104,11 +110,12 @@ std::vector<double> read_angles(const Header& header, Dialect dialect, ScanHeade
       const std::string missing = text("head ", head + 1, " has no `start angle`");
       // With a shorter arc, the heads may as well be at right angles.
       if (extent < apart - 1) {
-        scan.warnings.push_back(missing + ", so the angles are unknown: add one to each head's block");
+        scan.findings.push_back(
+            doubt(Check::header, missing + ", so the angles are unknown: add one to each head's block"));
         return {};
       }
       start = angles[0] + sign * apart * static_cast<double>(head);
-      scan.warnings.push_back(text(missing, ": the heads are assumed to be ", apart, " degrees apart"));
+      scan.findings.push_back(doubt(Check::header, missing, ": the heads are assumed to be ", apart, " degrees apart"));
     }
     for (Index view = 0; view < views; ++view) {
       angles.push_back(start + sign * extent * static_cast<double>(view) / static_cast<double>(views));
@@ -161,7 +168,8 @@ std::vector<double> read_listed_radii(const Header& header, const ScanHeader& sc
 std::vector<double> read_radii(const Header& header, Dialect dialect, ScanHeader& scan) {
   if (const std::optional<FilePath> file = orbit_file(header)) {
     if (std::error_code error; !exists(*file, error)) {
-      scan.warnings.push_back(text("its orbit file ", file->string(), " is missing, so the radii are unknown"));
+      scan.findings.push_back(
+          doubt(Check::header, "its orbit file ", file->string(), " is missing, so the radii are unknown"));
       return {};
     }
     scan.notes.push_back(text("the radii are read from ", file->string(), ", in cm"));
@@ -226,9 +234,9 @@ void read_orbit(const Header& header, ScanHeader& scan) {
   for (const auto& [key, flag] : {std::pair{"X_offset", "--centre"}, std::pair{";# X_offset", "--centre"},
                                   std::pair{"first projection angle in data set", "--start-angle"}}) {
     if (to_number(header.value({key})).value_or(0) != 0) {
-      scan.warnings.push_back(text("`", key, "` is ", header.value({key}),
-                                   " but is not used, because writers differ on its sign: give ", flag,
-                                   " if it matters"));
+      scan.findings.push_back(doubt(Check::header, "`", key, "` is ", header.value({key}),
+                                    " but is not used, because writers differ on its sign: give ", flag,
+                                    " if it matters"));
     }
   }
 }

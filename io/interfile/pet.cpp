@@ -101,11 +101,12 @@ StoredScan describe_pet(const Header& header) {
   const std::string rotation = header.word({"patient rotation"});
   if (header.word({"patient orientation"}) == "feetin" || rotation == "prone" || rotation == "left" ||
       rotation == "right") {
-    scan.warnings.emplace_back(
-        "the patient did not lie supine and head first, but the image's axes are labelled as if so");
+    scan.findings.push_back(doubt(
+        Check::header, "the patient did not lie supine and head first, but the image's axes are labelled as if so"));
   }
   if (const std::string type = header.word({"PET data type"}); !type.empty() && type != "emission") {
-    scan.warnings.push_back(text("`PET data type` is ", header.value({"PET data type"}), ", not Emission"));
+    scan.findings.push_back(
+        doubt(Check::header, "`PET data type` is ", header.value({"PET data type"}), ", not Emission"));
   }
   return {scan, view_axis > plane_axis};
 }

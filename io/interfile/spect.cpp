@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "data/checks.hpp"
 #include "data/limits.hpp"
+#include "data/validity.hpp"
 #include "io/interfile/dialect.hpp"
 #include "io/interfile/kinds.hpp"
 #include "io/interfile/orbit.hpp"

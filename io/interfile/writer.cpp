@@ -52,10 +52,9 @@ class HeaderWriter {
     add("!GENERAL IMAGE DATA");
     add("!type of data", "Tomographic");
     add("!total number of images", text(images));
-    if (const std::string& date = study.start_date, &time = study.start_time;
-        date.size() == 8 && time.size() >= 6 && to_number(date) && to_number(time)) {
-      add("study date", text(date.substr(0, 4), ":", date.substr(4, 2), ":", date.substr(6)));
-      add("study time", text(time.substr(0, 2), ":", time.substr(2, 2), ":", time.substr(4, 2)));
+    if (study.start.day && study.start.seconds) {
+      add("study date", date_text(study.start, ":"));
+      add("study time", time_text({.seconds = std::floor(*study.start.seconds)}, ":"));
     }
     add("imagedata byte order", std::endian::native == std::endian::little ? "LITTLEENDIAN" : "BIGENDIAN");
   }

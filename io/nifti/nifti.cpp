@@ -86,8 +86,8 @@ ScanHeader describe_scan(const Header& header) {
     scan.notes.emplace_back("by the affine, the rows run from the feet to the head, so they are read backwards");
   }
   if (header.placement && header.placement->origin_mm != Point{} && is_axial(header.placement->steps_mm[2])) {
-    scan.warnings.emplace_back(
-        "its affine is that of transverse slices, so it may be an image that is already reconstructed");
+    scan.findings.push_back(doubt(
+        Check::header, "its affine is that of transverse slices, so it may be an image that is already reconstructed"));
   }
   return scan;
 }

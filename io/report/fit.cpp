@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "data/checks.hpp"
 #include "data/model.hpp"
+#include "data/validity.hpp"
 
 namespace osem {
 namespace {

@@ -96,7 +96,7 @@ Redactor::Redactor(std::span<const FilePath> files, std::span<const Study> studi
     add_file(files[index], text("[file ", index + 1, "]"));
   }
   for (const Study& study : studies) {
-    for (const std::string& value : {study.start_date, study.start_time, study.frame_of_reference}) {
+    for (const std::string& value : {date_text(study.start), time_text(study.start), study.frame_of_reference}) {
       add_value(value);
     }
     for (const auto& [keyword, value] : study.dicom) {

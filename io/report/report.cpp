@@ -34,7 +34,7 @@ Report anonymous(Report report) {
   std::vector<Study> studies{report.volume.study};
   std::ranges::transform(report.acquisitions, std::back_inserter(studies), &Acquisition::study);
   const report::Redactor redacted(report.files, studies);
-  report.volume.study = {.nuclide = redacted(report.volume.study.nuclide)};
+  report.volume.study = {.tracers{{redacted(report.volume.study.nuclide())}}};
   for (Acquisition& acquisition : report.acquisitions) {
     for (std::string* words : {&acquisition.manufacturer, &acquisition.model, &acquisition.collimator_name}) {
       *words = redacted(*words);
@@ -63,7 +63,7 @@ Rows identity_rows(const Study& study) {
                                          {"Study UID", "StudyInstanceUID"}}) {
     add_known(rows, heading, study.dicom.contains(keyword) ? study.dicom.at(keyword) : "");
   }
-  add_known(rows, "Scan started", study.start_date + ' ' + study.start_time);
+  add_known(rows, "Scan started", date_text(study.start) + ' ' + time_text(study.start));
   return rows;
 }
 
@@ -81,7 +81,7 @@ std::string describe_view_times(const std::vector<Acquisition>& acquisitions) {
 Rows summary_rows(const Report& report) {
   const VolumeView& volume = report.volume;
   Rows rows = identity_rows(volume.study);
-  add_known(rows, "Nuclide", volume.study.nuclide);
+  add_known(rows, "Nuclide", volume.study.nuclide());
   if (!report.acquisitions.empty()) {
     const Acquisition& first = report.acquisitions.front();
     add_known(rows, "Scanner", first.manufacturer + ' ' + first.model);

@@ -57,9 +57,8 @@ Fit small_fit(const std::string& name) {
 }
 
 Study patient_study() {
-  return {.start_date = "20240131",
-          .start_time = "101502.25",
-          .nuclide = "Lu-177",
+  return {.start = moment_from("20240131", "101502.25"),
+          .tracers{{"Lu-177"}},
           .frame_of_reference = "1.2.840.99.7",
           .dicom{{"PatientName", "M\xc3\xbcller^Greta"},
                  {"PatientID", "H-4471"},
@@ -158,7 +157,7 @@ TEST_CASE("report: the page has each part that was given, and names nothing on a
 TEST_CASE("report: text from files makes no markup") {
   const auto page_with = [](const std::string& words, bool identifiers) {
     const Image image({1, 1, 1}, 1.0F);
-    const Study study{.start_date = words, .nuclide = "n" + words, .dicom{{"PatientName", words}}};
+    const Study study{.tracers{{"n" + words}}, .dicom{{"PatientName", words}}};
     return report_html({.volume{image, {}, Units::counts, study},
                         .acquisitions{{.manufacturer = words, .model = words, .collimator_name = words}},
                         .fits{small_fit(words)},

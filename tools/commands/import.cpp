@@ -1,4 +1,4 @@
-#include "data/checks.hpp"
+#include "data/validity.hpp"
 #include "io/files.hpp"
 #include "io/raw.hpp"
 #include "tools/commands/commands.hpp"

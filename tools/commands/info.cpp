@@ -105,8 +105,8 @@ std::string describe_angles(std::span<const double> angles_deg) {
 }
 
 void print_study(const Study& study) {
-  print_known("nuclide", study.nuclide);
-  print_known("started", study.start_date + (study.start_date.empty() ? "" : " ") + study.start_time);
+  print_known("nuclide", study.nuclide());
+  print_known("started", moment_text(study.start));
 }
 
 void print_camera(const Acquisition& acquisition) {

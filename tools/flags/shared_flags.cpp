@@ -1,5 +1,6 @@
 #include "tools/flags/shared_flags.hpp"
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 
@@ -37,6 +38,22 @@ Index parse_bytes(std::string_view word) {
     throw InputError("give an amount of memory, such as 512M or 1.5G");
   }
   return static_cast<Index>(bytes);
+}
+
+std::vector<Check> parse_checks(std::string_view words) {
+  std::vector<Check> checks;
+  for (const std::string_view word : split(words, ',')) {
+    const auto found = std::ranges::find(all_checks(), lower_case(std::string(word)), &NamedCheck::name);
+    if (found == all_checks().end()) {
+      std::string names;
+      for (const NamedCheck& check : all_checks()) {
+        names += text(names.empty() ? "" : ", ", check.name);
+      }
+      throw InputError("give some of ", names);
+    }
+    checks.push_back(found->check);
+  }
+  return checks;
 }
 
 void add_algorithm_flags(Flags& flags, AlgorithmOptions& options) {
@@ -77,6 +94,14 @@ void add_scan_argument(Flags& flags, FilePath& scan) {
 
 void add_slices_flag(Flags& flags, std::optional<Range>& slices) {
   flags.add("--slices", "A:B", slices, parse_range, "Only slices A to B - 1, counted from 0");
+}
+
+void add_accept_flag(Flags& flags, std::vector<Check>& accepted) {
+  Flag& flag = flags.add("--accept", "CHECK,...", accepted, parse_checks, "Go on although these checks would refuse");
+  flag.many = true;
+  flag.set = [&accepted](std::string_view words) {
+    std::ranges::copy(parse_checks(words), std::back_inserter(accepted));
+  };
 }
 
 void add_force_flag(Flags& flags, bool& force) {
@@ -170,6 +195,7 @@ void add_model_flags(Flags& flags, JobOptions& options) {
 
 void add_job_flags(Flags& flags, JobOptions& options) {
   add_slices_flag(flags, options.slices);
+  add_accept_flag(flags, options.accepted);
   add_algorithm_flags(flags, options.algorithm);
   add_model_flags(flags, options);
   allow_several_peaks(flags, options);

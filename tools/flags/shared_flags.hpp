@@ -11,6 +11,7 @@ void add_scan_argument(Flags& flags, FilePath& scan);
 void add_slices_flag(Flags& flags, std::optional<Range>& slices);
 void add_rows_flag(Flags& flags, std::optional<RowChoice>& rows);
 void add_stack_choice_flags(Flags& flags, StackOptions& options);  ///< --window and --time-slot.
+void add_accept_flag(Flags& flags, std::vector<Check>& accepted);
 void add_force_flag(Flags& flags, bool& force);
 /// -o, --preview and --force. Unless the image is `required`, leaving out -o saves none.
 void add_image_output_flags(Flags& flags, ImageOutputOptions& options, bool required);

@@ -34,7 +34,7 @@ std::string shell_word(const FilePath& file) {
 
 /// The window of the nuclide's usual photopeak; failing that, the one with most counts.
 WindowChoice likely_window(const Acquisition& acquisition, std::span<const double> counts) {
-  if (const std::optional<Nuclide> nuclide = find_nuclide(acquisition.study.nuclide)) {
+  if (const std::optional<Nuclide> nuclide = find_nuclide(acquisition.study.nuclide())) {
     for (const double photopeak_kev : nuclide->photopeaks_kev) {
       const double kev = std::round(photopeak_kev);
       if (std::ranges::count_if(acquisition.windows, [&](const auto& window) { return holds(window, kev); }) == 1) {

@@ -49,22 +49,23 @@ double seconds_until_start(const ClockTime& reference, const Study& study) {
   if (reference.time.empty()) {
     return 0;
   }
-  if (study.start_time.empty() || (!reference.date.empty() && study.start_date.empty())) {
+  if (time_text(study.start).empty() || (!reference.date.empty() && date_text(study.start).empty())) {
     throw InputError("does not say when it started, so it cannot be corrected to a clock time: give --decay-to start");
   }
-  return seconds_into_day(study.start_time) - seconds_into_day(reference.time) +
-         (reference.date.empty() ? 0 : seconds_before_day(study.start_date) - seconds_before_day(reference.date));
+  return seconds_into_day(time_text(study.start)) - seconds_into_day(reference.time) +
+         (reference.date.empty() ? 0 : seconds_before_day(date_text(study.start)) - seconds_before_day(reference.date));
 }
 
 double half_life_s(const CalibrationOptions& options, const Study& study) {
   if (options.half_life_hours) {
     return *options.half_life_hours * seconds_per_hour;
   }
-  if (const std::optional<Nuclide> nuclide = find_nuclide(study.nuclide)) {
+  if (const std::optional<Nuclide> nuclide = find_nuclide(study.nuclide())) {
     return nuclide->half_life_s;
   }
-  throw InputError(study.nuclide.empty() ? "names no nuclide" : text("its nuclide, ", study.nuclide, ", is unknown"),
-                   ", and --decay-to needs the half-life: give it with --half-life");
+  throw InputError(
+      study.nuclide().empty() ? "names no nuclide" : text("its nuclide, ", study.nuclide(), ", is unknown"),
+      ", and --decay-to needs the half-life: give it with --half-life");
 }
 
 /// From the scan's start. A PET scanner takes all views at once.
@@ -101,8 +102,8 @@ void allow_for_decay(std::vector<double>& exposures_s, const ClockTime& referenc
   }
   log::info("decay is corrected to ", std::abs(delay_s) / seconds_per_hour, " h ", delay_s < 0 ? "after" : "before",
             " the scan's start, with a half-life of ", half_life / seconds_per_hour, " h");
-  const std::string date = reference.date.empty() ? study.start_date : reference.date;
-  const std::string time = reference.time.empty() ? study.start_time : reference.time;
+  const std::string date = reference.date.empty() ? date_text(study.start) : reference.date;
+  const std::string time = reference.time.empty() ? time_text(study.start) : reference.time;
   settings.insert(
       {{"decay_to", time.empty() ? "start" : date + (date.empty() ? "" : "T") + time}, {"half_life_s", half_life}});
 }

@@ -17,11 +17,11 @@ constexpr Index most_beds = 32;
 ClockTime common_time(const ClockTime& reference, const std::vector<ScanSource>& sources) {
   const auto start_of = [](const ScanSource& source) {
     const Study& study = source.acquisition().study;
-    if (study.start_time.empty()) {
+    if (time_text(study.start).empty()) {
       throw InputError(source.file.string(), ": does not say when it started, so decay between the beds is unknown: ",
                        "leave out --decay-to");
     }
-    return std::pair(study.start_date, study.start_time);
+    return std::pair(date_text(study.start), time_text(study.start));
   };
   const auto [date, time] = start_of(std::ranges::min(sources, {}, start_of));
   return {reference.date.empty() ? date : reference.date, reference.time.empty() ? time : reference.time};
@@ -50,9 +50,10 @@ std::vector<ScanSource> open_beds(const ReconOptions& options, const Inputs& inp
     throw InputError(text(options.scans.size()), " scans are given, but recon stitches at most ", most_beds,
                      " bed positions: for an image of each scan, use `osem batch`");
   }
+  const Checks checks = log::checks(options.job.accepted);
   std::vector<ScanSource> sources;
   for (const FilePath& file : options.scans) {
-    sources.push_back(open_scan(file, options.job.stack, inputs));
+    sources.push_back(open_scan(file, options.job.stack, inputs, checks));
     if (options.scans.size() > 1 && !sources.back().acquisition().axis.first_row_mm) {
       throw InputError(file.string(),
                        ": does not say where it is in the patient, so it cannot be stitched to other bed ",

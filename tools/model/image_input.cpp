@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "data/checks.hpp"
+#include "data/validity.hpp"
 #include "tools/log.hpp"
 
 namespace osem {

@@ -132,7 +132,8 @@ std::optional<Placement> PatientGrid::placement() const {
   }
   const double size = *spacing.voxel_size_mm;
   const double rise = axis.rows_run_to_feet ? -*spacing.slice_size_mm : *spacing.slice_size_mm;
-  const Placement placement{.steps_mm{{{size, 0, 0}, {0, size, 0}, {0, 0, rise}}},
+  const auto& [x, y, z] = axis.directions;
+  const Placement placement{.steps_mm{moved({}, x, size), moved({}, y, size), moved({}, z, rise)},
                             .has_position = axis.first_row_mm.has_value()};
   return centred(placement, {1, shape.ny, shape.nx}, axis.first_row_mm.value_or(Point{}));
 }

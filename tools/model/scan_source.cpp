@@ -47,7 +47,7 @@ std::optional<double> ScanSource::energy_kev() const {
   if (!choice.window && acquisition().windows.size() > 1) {
     return std::nullopt;
   }
-  return photon_energy_kev(acquisition().windows[window()], find_nuclide(acquisition().study.nuclide));
+  return photon_energy_kev(acquisition().windows[window()], find_nuclide(acquisition().study.nuclide()));
 }
 
 double ScanSource::energy_kev_for(const std::string& flag) const {
@@ -74,8 +74,9 @@ Attributes ScanSource::settings(Index time_slot) const {
   return settings;
 }
 
-ScanSource open_scan(const FilePath& file, const StackOptions& choice, const Inputs& inputs) {
-  ScanSource scan{.file = file, .header = inputs.read_scan_header(file), .choice = choice, .inputs = inputs};
+ScanSource open_scan(const FilePath& file, const StackOptions& choice, const Inputs& inputs, const Checks& checks) {
+  ScanSource scan{
+      .file = file, .header = inputs.read_scan_header(file), .choice = choice, .inputs = inputs, .checks = checks};
   const FileSummary summary = inputs.read_summary(file);
   scan.has_tables = summary.has_tables;
   scan.has_additive = std::ranges::any_of(
@@ -83,9 +84,7 @@ ScanSource open_scan(const FilePath& file, const StackOptions& choice, const Inp
   for (const std::string& note : scan.header.notes) {
     log::info(file.string(), ": ", note);
   }
-  for (const std::string& warning : scan.header.warnings) {
-    log::warning(file.string(), ": ", warning);
-  }
+  checks.report(file.string(), scan.header.findings);
   const Acquisition& acquisition = scan.acquisition();
   if (scan.time_slots().end > acquisition.time_slots) {
     throw InputError(file.string(), ": --time-slot is ", scan.time_slots().end, " but the scan has ",

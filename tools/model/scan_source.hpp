@@ -1,6 +1,7 @@
 // A scan's file, and which of its windows and time slots the user means.
 #pragma once
 
+#include "tools/log.hpp"
 #include "tools/model/inputs.hpp"
 #include "tools/options.hpp"
 
@@ -12,7 +13,11 @@ struct ScanSource {
   StackOptions choice{};
   bool has_additive = false;
   bool has_tables = false;
-  Inputs inputs{};  ///< Where it, and all that goes with it, is read from.
+  Inputs inputs{};                ///< Where it, and all that goes with it, is read from.
+  Checks checks = log::checks();  ///< Those of the whole run.
+
+  /// What a check found in this file.
+  void report(const Finding& finding) const { checks.report(file.string(), finding); }
 
   [[nodiscard]] const Acquisition& acquisition() const { return header.acquisition; }
   [[nodiscard]] Range all_rows() const { return {0, header.shape.slices}; }
@@ -41,6 +46,7 @@ struct ScanSource {
 };
 
 /// Reads the scan's header, logs its notes and warnings, and checks the choice against it.
-ScanSource open_scan(const FilePath& file, const StackOptions& choice = {}, const Inputs& inputs = {});
+ScanSource open_scan(const FilePath& file, const StackOptions& choice = {}, const Inputs& inputs = {},
+                     const Checks& checks = log::checks());
 
 }  // namespace osem

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "data/checks.hpp"
+#include "data/validity.hpp"
 #include "tools/flags/values.hpp"
 #include "tools/log.hpp"
 

@@ -11,12 +11,12 @@ find_nvcc() {
 
 apt_packages() {
   echo g++ cmake ninja-build libcli11-dev libeigen3-dev libhdf5-dev libhwy-dev libpng-dev libspdlog-dev
-  echo libtomlplusplus-dev libxxhash-dev nlohmann-json3-dev zlib1g-dev
+  echo libtomlplusplus-dev libxrl-dev libxxhash-dev nlohmann-json3-dev zlib1g-dev
   [[ ${OSEM_DICOM:-ON} == OFF ]] || echo libdcmtk-dev
   case $1 in
     benchmark) echo python3-venv ;;
     fuzz) echo clang libclang-rt-dev ;;
-    test) echo catch2 python3-dev python3-venv dcmtk dicom3tools fish medcon libopenmpi-dev openmpi-bin ;;
+    test) echo catch2 python3-dev python3-venv dcm2niix dcmtk dicom3tools fish medcon libopenmpi-dev openmpi-bin ;;
     sanitize) apt_packages test && echo clang libclang-rt-dev libomp-dev ;;
     setup) apt_packages sanitize && apt_packages lint ;;
     lint) echo catch2 python3-dev python3-venv clang-format clang-tidy libomp-dev shellcheck libopenmpi-dev openmpi-bin ;;
@@ -27,7 +27,7 @@ conda_packages() {
   local platform
   platform=linux-$(uname -m)
   echo "gcc_${platform/x86_64/64}=13 gxx_${platform/x86_64/64}=13"
-  echo cmake ninja cli11 eigen hdf5 libhwy libpng nlohmann_json spdlog tomlplusplus xxhash zlib
+  echo cmake ninja cli11 eigen hdf5 libhwy libpng libxraylib nlohmann_json spdlog tomlplusplus xxhash zlib
   [[ ${OSEM_DICOM:-ON} == OFF ]] || echo dcmtk
   # The environment's own nvcc is sure to suit its C++ compiler.
   if [[ ${OSEM_CUDA:-ON} != OFF ]] && { have nvidia-smi || [[ -n $(find_nvcc) ]]; }; then
@@ -37,7 +37,7 @@ conda_packages() {
   case $1 in
     benchmark) echo python=3.12 ;;
     fuzz) echo clangxx compiler-rt ;;
-    test) echo catch2 python=3.12 openmpi ;;
+    test) echo catch2 dcm2niix python=3.12 openmpi ;;
     sanitize) conda_packages test && echo clang clangxx compiler-rt llvm-openmp ;;
     setup) conda_packages sanitize && conda_packages lint ;;
     lint) echo catch2 python=3.12 clang-format clang-tools llvm-openmp shellcheck openmpi ;;

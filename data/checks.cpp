@@ -1,0 +1,92 @@
+#include "data/checks.hpp"
+
+#include <algorithm>
+#include <array>
+#include <mutex>
+
+namespace osem {
+namespace {
+
+constexpr std::array named_checks{NamedCheck{Check::header, "header"},
+                                  NamedCheck{Check::dataset_names, "dataset-names"},
+                                  NamedCheck{Check::raw_type, "raw-type"},
+                                  NamedCheck{Check::angles, "angles"},
+                                  NamedCheck{Check::orbit, "orbit"},
+                                  NamedCheck{Check::pixel_size, "pixel-size"},
+                                  NamedCheck{Check::position, "position"},
+                                  NamedCheck{Check::time, "time"},
+                                  NamedCheck{Check::response, "response"},
+                                  NamedCheck{Check::attenuation, "attenuation"},
+                                  NamedCheck{Check::tables, "tables"},
+                                  NamedCheck{Check::mu_units, "mu-units"},
+                                  NamedCheck{Check::ct_units, "ct-units"},
+                                  NamedCheck{Check::patient, "patient"},
+                                  NamedCheck{Check::frame_of_reference, "frame-of-reference"},
+                                  NamedCheck{Check::coverage, "coverage"},
+                                  NamedCheck{Check::regions, "regions"},
+                                  NamedCheck{Check::lossy, "lossy"},
+                                  NamedCheck{Check::negative_counts, "negative-counts"},
+                                  NamedCheck{Check::saturation, "saturation"},
+                                  NamedCheck{Check::dead_views, "dead-views"},
+                                  NamedCheck{Check::active_rows, "active-rows"},
+                                  NamedCheck{Check::scatter, "scatter"},
+                                  NamedCheck{Check::centre, "centre"},
+                                  NamedCheck{Check::opposite_views, "opposite-views"},
+                                  NamedCheck{Check::motion, "motion"},
+                                  NamedCheck{Check::fit, "fit"},
+                                  NamedCheck{Check::convergence, "convergence"}};
+
+}  // namespace
+
+std::span<const NamedCheck> all_checks() { return named_checks; }
+
+std::string_view check_name(Check check) { return std::ranges::find(named_checks, check, &NamedCheck::check)->name; }
+
+struct Checks::State {
+  std::vector<Check> accepted;
+  std::function<void(const std::string&)> warn;
+  std::mutex mutex;
+  std::vector<Finding> findings;
+};
+
+Checks::Checks(std::vector<Check> accepted, std::function<void(const std::string&)> warn)
+    : state_(std::make_shared<State>()) {
+  state_->accepted = std::move(accepted);
+  state_->warn = std::move(warn);
+}
+
+void Checks::report(const std::string& subject, Finding finding) const {
+  const std::string_view name = check_name(finding.check);
+  if (finding.verdict != Verdict::passed && !subject.empty()) {
+    finding.words = text(subject, ": ", finding.words);
+  }
+  if (finding.verdict == Verdict::refusal) {
+    if (std::ranges::count(state_->accepted, finding.check) == 0) {
+      throw InputError(finding.words, " [if it is as meant: --accept ", name, "]");
+    }
+    finding.verdict = Verdict::accepted;
+  }
+  const std::lock_guard lock(state_->mutex);
+  if (std::ranges::count(state_->findings, finding.words, &Finding::words) > 0) {
+    return;
+  }
+  state_->findings.push_back(finding);
+  if (finding.verdict != Verdict::passed) {
+    state_->warn(text(finding.words, " [", name, finding.verdict == Verdict::accepted ? ", accepted]" : "]"));
+  }
+}
+
+void Checks::report(const std::string& subject, std::span<const Finding> findings) const {
+  for (const Finding& finding : findings) {
+    report(subject, finding);
+  }
+}
+
+std::vector<Finding> Checks::findings() const {
+  const std::lock_guard lock(state_->mutex);
+  std::vector<Finding> sorted = state_->findings;
+  std::ranges::stable_sort(sorted, {}, &Finding::check);
+  return sorted;
+}
+
+}  // namespace osem
