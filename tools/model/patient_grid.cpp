@@ -2,11 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <sstream>
 
 #include "data/resample.hpp"
 #include "data/slices.hpp"
+#include "io/letter_case.hpp"
 #include "io/placement.hpp"
-#include "tools/log.hpp"
 
 namespace osem {
 namespace {
@@ -60,7 +61,7 @@ std::string describe(const ImageShape& shape, const std::optional<Placement>& pl
 
 /// Where a volume with no position of its own is taken to be.
 Placement assumed_placement(const FilePath& file, const Volume& volume, const ImageShape& shape,
-                            const Placement& target) {
+                            const Placement& target, const Checks& checks) {
   constexpr double size_tolerance = 0.01;
   const ImageShape& own_shape = volume.image.shape();
   const auto stretch = [&](std::size_t axis) {
@@ -79,7 +80,8 @@ Placement assumed_placement(const FilePath& file, const Volume& volume, const Im
                      " and no position, but the grid has ", describe(shape, target),
                      ": give a volume of the grid's shape, or one with patient coordinates");
   }
-  log::warning(file.string(), ": has no position, so its slices are taken to be centred on the grid's");
+  checks.report(file.string(),
+                doubt(Check::position, "has no position, so its slices are taken to be centred on the grid's"));
   Placement placement = target;
   for (const std::size_t axis : {0, 1}) {
     placement.steps_mm[axis] = moved({}, target.steps_mm[axis], stretch(axis));
@@ -87,10 +89,10 @@ Placement assumed_placement(const FilePath& file, const Volume& volume, const Im
   return centred(placement, own_shape, centre_of(shape, target));
 }
 
-Placement source_placement(const FilePath& file, const Volume& volume, const ImageShape& shape,
-                           const Placement& target) {
+Placement source_placement(const FilePath& file, const Volume& volume, const ImageShape& shape, const Placement& target,
+                           const Checks& checks) {
   if (!volume.placement || !volume.placement->has_position) {
-    return assumed_placement(file, volume, shape, target);
+    return assumed_placement(file, volume, shape, target, checks);
   }
   if (target.has_position) {
     return *volume.placement;
@@ -122,6 +124,19 @@ PatientGrid target_grid(const FilePath& file, const Volume& volume, const Patien
                       grid.spacing.slice_size_mm.value_or(own.spacing.slice_size_mm.value_or(1))};
   }
   return target;
+}
+
+/// A DICOM attribute's words, whatever their case, padding and separators.
+std::string identity(const Study& study, const std::string& keyword) {
+  std::string value = study.dicom.contains(keyword) ? lower_case(study.dicom.at(keyword)) : "";
+  std::ranges::replace_if(
+      value, [](char letter) { return letter == '^' || letter == ',' || letter == '='; }, ' ');
+  std::istringstream words(value);
+  std::string plain;
+  for (std::string word; words >> word;) {
+    plain += (plain.empty() ? "" : " ") + word;
+  }
+  return plain;
 }
 
 }  // namespace
@@ -168,8 +183,8 @@ PatientGrid nearest_grid(const Volume& volume) {
 }
 
 Aligned align(const FilePath& file, Volume volume, const ImageShape& shape, const Placement& target,
-              const std::optional<Point>& shift_mm) {
-  Placement source = source_placement(file, volume, shape, target);
+              const std::optional<Point>& shift_mm, const Checks& checks) {
+  Placement source = source_placement(file, volume, shape, target, checks);
   source.origin_mm = moved(source.origin_mm, shift_mm.value_or(Point{}));
   if (volume.image.shape() == shape && coincide(source, target)) {
     return {std::move(volume.image)};
@@ -189,9 +204,10 @@ Aligned align(const FilePath& file, Volume volume, const ImageShape& shape, cons
 }
 
 Aligned align(const FilePath& file, Volume volume, const PatientGrid& grid, Range slices,
-              const std::optional<Point>& shift_mm) {
+              const std::optional<Point>& shift_mm, const Checks& checks) {
   const PatientGrid target = target_grid(file, volume, grid, slices, shift_mm.has_value());
-  Aligned aligned = align(file, std::move(volume), target.shape, target.placement().value_or(Placement{}), shift_mm);
+  Aligned aligned =
+      align(file, std::move(volume), target.shape, target.placement().value_or(Placement{}), shift_mm, checks);
   if (target.shape.slices == slices.size()) {
     return aligned;
   }
@@ -199,22 +215,46 @@ Aligned align(const FilePath& file, Volume volume, const PatientGrid& grid, Rang
           aligned.coverage ? std::optional(cut(std::move(*aligned.coverage), slices)) : std::nullopt};
 }
 
-Placements place(const FilePath& file, const Volume& volume, const PatientGrid& grid, Range slices) {
+Placements place(const FilePath& file, const Volume& volume, const PatientGrid& grid, Range slices,
+                 const Checks& checks) {
   const PatientGrid target = target_grid(file, volume, grid, slices, false);
   Placement to = target.placement().value_or(Placement{});
-  const Placement from = source_placement(file, volume, target.shape, to);
+  const Placement from = source_placement(file, volume, target.shape, to, checks);
   if (target.shape.slices != slices.size()) {
     to.origin_mm = moved(to.origin_mm, to.steps_mm[2], static_cast<double>(slices.begin));
   }
   return {from, to};
 }
 
-void compare_frames(const FilePath& file, const Study& study, const FilePath& other_file, const Study& other) {
-  if (!study.frame_of_reference.empty() && !other.frame_of_reference.empty() &&
-      study.frame_of_reference != other.frame_of_reference) {
-    log::warning(file.string(), ": its frame of reference differs from that of ", other_file.string(),
-                 ", so their coordinates may not match: check that they are aligned");
+void compare_studies(const FilePath& file, const Study& study, const FilePath& other_file, const Study& other,
+                     const Checks& checks) {
+  for (const std::string keyword : {"PatientID", "PatientBirthDate", "PatientName"}) {
+    const std::string own = identity(study, keyword);
+    const std::string theirs = identity(other, keyword);
+    if (own.empty() || theirs.empty()) {
+      continue;
+    }
+    // One system may keep a middle name that another drops.
+    const bool abridged = keyword == "PatientName" && (own.starts_with(theirs + ' ') || theirs.starts_with(own + ' '));
+    if (own != theirs && !abridged) {
+      checks.report(file.string(), refusal(Check::patient, "is of another patient than ", other_file.string(),
+                                           ", by its ", keyword, ": give this patient's own"));
+      break;
+    }
+    checks.report(file.string(), passed(Check::patient, "the files have one ", keyword));
   }
+  if (!study.frame_of_reference.empty() && !other.frame_of_reference.empty()) {
+    checks.report(file.string(),
+                  study.frame_of_reference == other.frame_of_reference
+                      ? passed(Check::frame_of_reference, "the files have one frame of reference")
+                      : refusal(Check::frame_of_reference, "its frame of reference differs from that of ",
+                                other_file.string(), ", so its coordinates do not place it: give one that was taken ",
+                                "with the scan, or registered to it"));
+  }
+}
+
+void compare_frames(const FilePath& file, const Study& study, const FilePath& other_file, const Study& other) {
+  compare_studies(file, study, other_file, other, log::checks());
 }
 
 void scale(Image& image, double factor) {

@@ -4,6 +4,7 @@
 #include "data/acquisition.hpp"
 #include "io/contents.hpp"
 #include "io/file_error.hpp"
+#include "tools/log.hpp"
 
 namespace osem {
 
@@ -26,15 +27,16 @@ struct Aligned {
   std::optional<Image> coverage{};  ///< The share of each voxel that the volume covers; nothing if it was not moved.
 };
 
-/// The volume on other voxels, by patient coordinates, after moving it by `shift_mm`. A volume with no position is
-/// taken to be centred on them, slice for slice. Counts, which are per voxel, are scaled with the voxel's volume.
-/// What had to be assumed is logged. Throws InputError, naming `file`, if there is too little to go by.
+/// The volume on other voxels, by patient coordinates, after moving it by `shift_mm`. Without them, the two share
+/// their axis and their middle slice, and a volume is reversed only if both say which way their slices run.
+/// Counts, which are per voxel, are scaled with the voxel's volume. What had to be assumed goes to `checks`.
+/// Throws InputError, naming `file`, if there is too little to go by.
 Aligned align(const FilePath& file, Volume volume, const ImageShape& shape, const Placement& target,
-              const std::optional<Point>& shift_mm = {});
+              const std::optional<Point>& shift_mm = {}, const Checks& checks = log::checks());
 
 /// The same, for some slices of a grid. A volume with no position may be of the whole grid, or of just those slices.
 Aligned align(const FilePath& file, Volume volume, const PatientGrid& grid, Range slices,
-              const std::optional<Point>& shift_mm = {});
+              const std::optional<Point>& shift_mm = {}, const Checks& checks = log::checks());
 
 struct Placements {
   Placement volume;
@@ -42,9 +44,12 @@ struct Placements {
 };
 
 /// Where `align` takes a volume and some slices of a grid to be, for a caller that resamples in another way.
-Placements place(const FilePath& file, const Volume& volume, const PatientGrid& grid, Range slices);
+Placements place(const FilePath& file, const Volume& volume, const PatientGrid& grid, Range slices,
+                 const Checks& checks = log::checks());
 
-/// Warns if both studies name a frame of reference, and not the same one.
+/// Refuses a volume of another patient, or one whose coordinates are in another frame of reference.
+void compare_studies(const FilePath& file, const Study& study, const FilePath& other_file, const Study& other,
+                     const Checks& checks);
 void compare_frames(const FilePath& file, const Study& study, const FilePath& other_file, const Study& other);
 
 /// Some of an image's slices.
