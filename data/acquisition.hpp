@@ -49,6 +49,8 @@ struct Acquisition {
   Index heads = 1;
   std::vector<double> view_duration_s{};  ///< One a view, for one time slot; or empty.
   std::vector<double> view_start_s{};     ///< One a view, from the study's start time; or empty.
+  /// [time_slots, views]: each slot's time, over view_duration_s, which is their mean. Empty if all are alike.
+  std::vector<double> slot_shares{};
   AxisPosition axis{};
   std::string manufacturer{};
   std::string model{};

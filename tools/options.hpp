@@ -82,30 +82,34 @@ struct RowChoice {
   Range rows{};
 };
 
-using ScatterSource = std::variant<ScatterMethod, FilePath>;
+enum class ScatterChoice { automatic, none };
+using ScatterSource = std::variant<ScatterChoice, ScatterMethod, FilePath>;
+/// One of the scan's own windows, or a scan that holds just that window.
+using ScatterWindow = std::variant<WindowChoice, FilePath>;
 
 struct ScatterOptions {
-  std::optional<ScatterSource> source{};
-  std::vector<WindowChoice> windows{};  ///< The lower, then the upper.
+  ScatterSource source = ScatterChoice::automatic;
+  std::vector<ScatterWindow> windows{};  ///< The lower, then the upper.
   std::optional<double> dew_factor{};
   std::optional<double> smoothing_fwhm_mm{};
 };
 
-/// A moment by the scanner's clock. With neither part, the scan's start.
-struct ClockTime {
-  std::string date{};  ///< YYYYMMDD; if empty, the scan's.
-  std::string time{};  ///< HHMMSS
+/// The moment to which activity is corrected.
+struct DecayTarget {
+  enum class Kind { start, injection, given };
+  Kind kind = Kind::start;
+  Moment moment{};  ///< If given. It may have no date.
 };
 
 struct CalibrationOptions {
   std::optional<double> cps_per_mbq{};
   std::optional<double> view_time_s{};
-  std::optional<ClockTime> decay_to{};
+  std::optional<DecayTarget> decay_to{};
   std::optional<double> half_life_hours{};
 };
 
 struct AlgorithmOptions {
-  Index iterations = OsemOptions{}.iterations;
+  std::optional<Index> iterations{};
   std::optional<Index> subsets{};
   std::optional<FilePath> initial{};
   Algorithm algorithm = Algorithm::osem;

@@ -161,7 +161,7 @@ class EveryFlag {
     add("--scatter-windows", parse_windows);
     add("--scatter", parse_scatter);
     add("--active-rows", parse_rows);
-    add("--decay-to", parse_clock_time);
+    add("--decay-to", parse_decay_target);
     command_.flags.add_switch("--force", force_, "");
     command_.flags.record_in(given_);
   }

@@ -94,10 +94,15 @@ std::vector<JobOptions> options_of_peaks(const JobOptions& options) {
 std::vector<FilePath> input_files(const JobOptions& options) {
   std::vector<FilePath> files;
   for (const JobOptions& peak : options_of_peaks(options)) {
-    const FilePath* scatter = peak.scatter.source ? std::get_if<FilePath>(&*peak.scatter.source) : nullptr;
-    for (const FilePath& file :
-         input_files(peak.system, {peak.scan, peak.algorithm.initial, peak.algorithm.mask,
-                                   scatter != nullptr ? std::optional(*scatter) : std::nullopt})) {
+    std::vector<FilePath> own = input_files(peak.system, {peak.scan, peak.algorithm.initial, peak.algorithm.mask});
+    const auto add_if_file = [&](const auto& source) {
+      if (const FilePath* file = std::get_if<FilePath>(&source)) {
+        own.push_back(*file);
+      }
+    };
+    add_if_file(peak.scatter.source);
+    std::ranges::for_each(peak.scatter.windows, add_if_file);
+    for (const FilePath& file : own) {
       if (!file.empty() && std::ranges::find(files, file) == files.end()) {
         files.push_back(file);
       }

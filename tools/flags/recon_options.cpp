@@ -65,8 +65,8 @@ void check_options(const ReconOptions& options) {
   check_needs(output.roi_csv.has_value(), "--roi-csv", options.results.roi.has_value(), "--roi");
   check_needs(output.report_identifiers, "--report-identifiers", output.report.has_value(), "--report");
   check_needs(output.save_every.has_value(), "--save-every", output.image.has_value(), "-o");
-  if (output.save_every > options.job.algorithm.iterations) {
-    throw InputError("--save-every is ", *output.save_every, " but --iterations is ", options.job.algorithm.iterations,
+  if (options.job.algorithm.iterations && output.save_every > options.job.algorithm.iterations) {
+    throw InputError("--save-every is ", *output.save_every, " but --iterations is ", *options.job.algorithm.iterations,
                      ": give at most that");
   }
   if (options.scans.size() > 1 && (options.job.slices || output.save_every)) {

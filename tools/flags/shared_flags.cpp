@@ -56,11 +56,19 @@ std::vector<Check> parse_checks(std::string_view words) {
   return checks;
 }
 
+void allow_none(Flag& mu, AttenuationOptions& options) {
+  mu.is_path = [](std::string_view word) { return lower_case(std::string(word)) != "none"; };
+  mu.set = [&options, is_path = mu.is_path](std::string_view word) {
+    options.none = !is_path(word);
+    options.mu = options.none ? std::nullopt : std::optional(parse_path(word));
+  };
+}
+
 void add_algorithm_flags(Flags& flags, AlgorithmOptions& options) {
   flags.group("Algorithm");
-  flags.add("--iterations", "N", options.iterations, parse_repeats, "Passes over all subsets (default: 4)");
-  flags.add("--subsets", "M", options.subsets, parse_count, "Default: the tables' /subsets, else views / 16");
-  flags.add("--initial", "IMAGE", options.initial, parse_path, "Start from this image (default: 1 everywhere)");
+  flags.add("--iterations", "N", options.iterations, parse_repeats, "Default: about 100 updates; with --tables, 4");
+  flags.add("--subsets", "M", options.subsets, parse_count, "Default: what the views and counts bear, or the tables'");
+  flags.add("--initial", "IMAGE", options.initial, parse_path, "Start from this image (default: a uniform one)");
   flags.add("--algorithm", "osem|osl|bsrem", options.algorithm, parse_algorithm, "The last two take a prior");
   flags.add("--prior", "quadratic|rdp", options.prior, parse_prior, "Default: rdp");
   flags.add("--beta", "WEIGHT", options.beta, parse_tolerance, "The prior's weight");
@@ -72,17 +80,19 @@ void add_algorithm_flags(Flags& flags, AlgorithmOptions& options) {
 }
 
 void add_scatter_flags(Flags& flags, ScatterOptions& options) {
-  flags.add("--scatter", "tew|dew|FILE", options.source, parse_scatter, "From three or two windows, or a scan of it");
-  flags.add("--scatter-windows", "LOW,UP", options.windows, parse_windows, "Default: those beside the peak");
+  flags.add("--scatter", "HOW", options.source, parse_scatter, "auto (default), none, tew, dew, or a scan of it");
+  flags.add("--scatter-windows", "LOW,UP", options.windows, parse_windows,
+            "Windows or files (default: those beside the peak)");
   flags.add("--scatter-factor", "K", options.dew_factor, parse_positive, "The k of dew (default: 0.5)");
-  flags.add("--scatter-smoothing", "FWHM_MM", options.smoothing_fwhm_mm, parse_positive, "Default: none");
+  flags.add("--scatter-smoothing", "FWHM_MM", options.smoothing_fwhm_mm, parse_tolerance,
+            "Default: what the counts need; 0 is none");
 }
 
 void add_calibration_flags(Flags& flags, CalibrationOptions& options) {
   flags.group("Activity");
   flags.add("--calibration", "CPS_PER_MBQ", options.cps_per_mbq, parse_positive, "One head's sensitivity; gives Bq/ml");
   flags.add("--view-time", "SECONDS", options.view_time_s, parse_positive, "Of one view (default: the scan's)");
-  flags.add("--decay-to", "start|TIME", options.decay_to, parse_clock_time, "Such as 09:30 or 2024-05-17T09:30");
+  flags.add("--decay-to", "WHEN", options.decay_to, parse_decay_target, "start, injection, 09:30 or 2024-05-17T09:30");
   flags.add("--half-life", "HOURS", options.half_life_hours, parse_positive, "Default: that of the scan's nuclide");
 }
 
@@ -143,14 +153,15 @@ void add_geometry_flags(Flags& flags, GeometryOptions& options) {
 void add_building_flags(Flags& flags, SystemOptions& options) {
   ResponseOptions& response = options.response;
   flags.group("Detector response (one of the first four)");
-  flags.add("--collimator", "NAME", response.collimator, parse_collimator, "A preset, such as ge-megp or siemens-lehr");
+  flags.add("--collimator", "NAME", response.collimator, parse_collimator,
+            "A preset such as ge-megp, or none (default: the file's)");
   flags.add("--holes", "D,SEPTUM,LENGTH", response.holes, parse_holes, "Another collimator's holes, in mm");
   flags.add("--psf", "SIGMA0_MM,SLOPE", response.psf, parse_response, "A Gaussian of sigma0 + slope * depth");
   flags.add("--measured-lsf", "FILE.csv", response.measured, parse_path, "Line-source profiles at several distances");
   flags.add("--intrinsic-fwhm", "MM", response.intrinsic_fwhm_mm, parse_positive, "The crystal's own, at 140 keV");
   flags.add("--psf-mode", "3d|2d", response.mode, parse_psf_mode, "2d leaves out the axial response (default: 3d)");
   flags.group("Grid");
-  flags.add("--size", "N|NXxNY", options.size, parse_size, "Voxels in a slice (default: bins x bins)");
+  flags.add("--size", "N|NXxNY", options.size, parse_size, "Voxels in a slice (default: the detector's width)");
   flags.add("--voxel-size", "MM", options.voxel_size_mm, parse_positive, "Side of a voxel (default: the bin size)");
   add_geometry_flags(flags, options.geometry);
 }
@@ -162,7 +173,8 @@ void add_system_flags(Flags& flags, SystemOptions& options) {
             "Default: those in the scan's file, else from its geometry");
   add_building_flags(flags, options);
   flags.group("Corrections");
-  flags.add("--mu", "FILE", attenuation.mu, parse_path, "Attenuation map, in 1/cm");
+  flags.add("--mu", "FILE|none", attenuation.mu, parse_path, "Attenuation map in 1/cm, or none for a source in air");
+  allow_none(flags.find("--mu"), attenuation);
   flags.add("--ct", "FOLDER|FILE", attenuation.ct, parse_path, "CT in HU, to make the attenuation map from");
   flags.add("--mu-shift", "X,Y,Z", attenuation.shift_mm, parse_shift, "Move the map left, back and up, in mm");
 }

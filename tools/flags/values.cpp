@@ -203,7 +203,8 @@ Modality parse_modality(std::string_view word) { return parse_choice(lower_case(
 
 std::string parse_collimator(std::string_view word) {
   std::vector<Choice<std::string>> presets;
-  const auto names = collimator_names();
+  auto names = collimator_names();
+  names.emplace_back("none");
   presets.reserve(names.size());
   for (const auto& name : names) {
     presets.emplace_back(name, name);
@@ -242,20 +243,26 @@ WindowChoice parse_window(std::string_view word) {
   return choice;
 }
 
-std::vector<WindowChoice> parse_windows(std::string_view word) {
+std::vector<ScatterWindow> parse_windows(std::string_view word) {
   const std::vector<std::string_view> parts = split(word, ',');
   if (parts.size() > 2) {
     throw InputError("give the window below the peak and then the one above, such as 4,3 or 178keV,240keV");
   }
-  std::vector<WindowChoice> windows(parts.size());
-  std::ranges::transform(parts, windows.begin(), parse_window);
+  std::vector<ScatterWindow> windows;
+  for (const std::string_view part : parts) {
+    const bool is_window = to_number<double>(part) || lower_case(std::string(part)).ends_with("kev");
+    windows.push_back(is_window ? ScatterWindow(parse_window(part)) : parse_path(part));
+  }
   return windows;
 }
 
 ScatterSource parse_scatter(std::string_view word) {
-  for (const ScatterMethod method : {ScatterMethod::tew, ScatterMethod::dew}) {
-    if (lower_case(std::string(word)) == to_word(method)) {
-      return method;
+  for (const auto& [name, source] : {Choice<ScatterSource>{"auto", ScatterChoice::automatic},
+                                     {"none", ScatterChoice::none},
+                                     {"tew", ScatterMethod::tew},
+                                     {"dew", ScatterMethod::dew}}) {
+    if (lower_case(std::string(word)) == name) {
+      return source;
     }
   }
   return parse_path(word);
@@ -272,19 +279,20 @@ RowChoice parse_rows(std::string_view word) {
   }
 }
 
-ClockTime parse_clock_time(std::string_view word) {
-  if (word == "start") {
-    return {};
+DecayTarget parse_decay_target(std::string_view word) {
+  if (word == "start" || word == "injection") {
+    return {word == "start" ? DecayTarget::Kind::start : DecayTarget::Kind::injection};
   }
   const std::size_t middle = word.find_first_of("T ");
   const bool dated = middle != std::string_view::npos;
   const std::string clock(dated ? word.substr(middle + 1) : word);
   const auto date = dated ? digits_of(word.substr(0, middle), "0000-00-00") : std::string();
   const auto time = either(digits_of(clock, "00:00:00"), digits_of(clock + ":00", "00:00:00"));
-  if (!date || !time) {
-    throw InputError("give start, a time on the scan's day such as 09:30, or one such as 2024-05-17T09:30:00");
+  const Moment moment = moment_from(date.value_or(""), time.value_or(""));
+  if (!moment.seconds || (dated && !moment.day)) {
+    throw InputError("give start, injection, a time of day such as 09:30, or one such as 2024-05-17T09:30:00");
   }
-  return {*date, *time};
+  return {DecayTarget::Kind::given, moment};
 }
 
 std::string to_word(Modality modality) {

@@ -29,14 +29,14 @@ PsfMode parse_psf_mode(std::string_view word);
 Direction parse_direction(std::string_view word);
 Backend parse_backend(std::string_view word);
 Modality parse_modality(std::string_view word);
-std::string parse_collimator(std::string_view word);             ///< A preset's name.
-Holes parse_holes(std::string_view word);                        ///< DIAMETER,SEPTUM,LENGTH
-Point parse_shift(std::string_view word);                        ///< X,Y,Z
-WindowChoice parse_window(std::string_view word);                ///< INDEX or NNNkeV
-std::vector<WindowChoice> parse_windows(std::string_view word);  ///< LOW or LOW,UP
-ScatterSource parse_scatter(std::string_view word);              ///< tew, dew or a file
-RowChoice parse_rows(std::string_view word);                     ///< A:B, auto or all
-ClockTime parse_clock_time(std::string_view word);               ///< start or [YYYY-MM-DDT]HH:MM[:SS]
+std::string parse_collimator(std::string_view word);              ///< A preset's name, or none.
+Holes parse_holes(std::string_view word);                         ///< DIAMETER,SEPTUM,LENGTH
+Point parse_shift(std::string_view word);                         ///< X,Y,Z
+WindowChoice parse_window(std::string_view word);                 ///< INDEX or NNNkeV
+std::vector<ScatterWindow> parse_windows(std::string_view word);  ///< LOW or LOW,UP, each a window or a file
+ScatterSource parse_scatter(std::string_view word);               ///< auto, none, tew, dew or a file
+RowChoice parse_rows(std::string_view word);                      ///< A:B, auto or all
+DecayTarget parse_decay_target(std::string_view word);            ///< start, injection or [YYYY-MM-DDT]HH:MM[:SS]
 
 /// What a user would type for each.
 std::string to_word(Range range);

@@ -49,7 +49,8 @@ PriorKind parse_prior(std::string_view word) { return parse_name<PriorKind>(word
 
 OsemOptions choose_algorithm(const AlgorithmOptions& options, const VoxelSpacing& spacing) {
   check_flags(options);
-  OsemOptions chosen{.iterations = options.iterations, .algorithm = options.algorithm};
+  OsemOptions chosen{.iterations = options.iterations.value_or(OsemOptions{}.iterations),
+                     .algorithm = options.algorithm};
   Prior& prior = chosen.prior;
   prior.kind = options.prior.value_or(prior.kind);
   prior.beta = options.beta.value_or(0);

@@ -13,49 +13,6 @@ namespace {
 
 constexpr double seconds_per_hour = 3600;
 
-/// The number in a field of a date or a time; 0 if the text ends before it, and -1 if it is no number.
-template <class Number>
-Number field(std::string_view stamp, std::size_t start, std::size_t digits) {
-  const std::string_view part = stamp.substr(std::min(start, stamp.size()), digits);
-  Number value = 0;
-  const char* last = part.data() + part.size();
-  return std::from_chars(part.data(), last, value).ptr == last ? value : -1;
-}
-
-double seconds_into_day(const std::string& time) {
-  constexpr int hours_per_day = 24;
-  constexpr int sixty = 60;
-  const auto hour = field<int>(time, 0, 2);
-  const auto minute = field<int>(time, 2, 2);
-  const auto second = field<double>(time, 4, std::string::npos);
-  if (hour < 0 || hour >= hours_per_day || minute < 0 || minute >= sixty || !(second >= 0 && second <= sixty)) {
-    throw InputError("--decay-to: ", time, ", as HHMMSS, is no time of day");
-  }
-  return (hour * sixty + minute) * sixty + second;
-}
-
-double seconds_before_day(const std::string& date) {
-  const std::chrono::year_month_day day(std::chrono::year(field<int>(date, 0, 4)),
-                                        std::chrono::month(field<int>(date, 4, 2)),
-                                        std::chrono::day(field<int>(date, 6, 2)));
-  if (!day.ok()) {
-    throw InputError("--decay-to: ", date, ", as YYYYMMDD, is no date");
-  }
-  return std::chrono::duration<double>(std::chrono::sys_days(day).time_since_epoch()).count();
-}
-
-/// From the reference time to the scan's start.
-double seconds_until_start(const ClockTime& reference, const Study& study) {
-  if (reference.time.empty()) {
-    return 0;
-  }
-  if (time_text(study.start).empty() || (!reference.date.empty() && date_text(study.start).empty())) {
-    throw InputError("does not say when it started, so it cannot be corrected to a clock time: give --decay-to start");
-  }
-  return seconds_into_day(time_text(study.start)) - seconds_into_day(reference.time) +
-         (reference.date.empty() ? 0 : seconds_before_day(date_text(study.start)) - seconds_before_day(reference.date));
-}
-
 double half_life_s(const CalibrationOptions& options, const Study& study) {
   if (options.half_life_hours) {
     return *options.half_life_hours * seconds_per_hour;
@@ -89,11 +46,11 @@ std::vector<double> view_starts_s(const CalibrationOptions& options, const ScanS
 }
 
 /// Turns each view's duration into the time that would give as many counts at the reference time's activity.
-void allow_for_decay(std::vector<double>& exposures_s, const ClockTime& reference, const CalibrationOptions& options,
+void allow_for_decay(std::vector<double>& exposures_s, const DecayTarget& reference, const CalibrationOptions& options,
                      const ScanSource& scan, Attributes& settings) {
   const Study& study = scan.acquisition().study;
   const double half_life = half_life_s(options, study);
-  const double delay_s = seconds_until_start(reference, study);
+  const double delay_s = seconds_between(reference.moment, study.start).value_or(0);
   const std::vector<double> starts = view_starts_s(options, scan, exposures_s);
   // A gated view lasts for all its time slots.
   const auto slots = static_cast<double>(scan.acquisition().time_slots);
@@ -102,10 +59,7 @@ void allow_for_decay(std::vector<double>& exposures_s, const ClockTime& referenc
   }
   log::info("decay is corrected to ", std::abs(delay_s) / seconds_per_hour, " h ", delay_s < 0 ? "after" : "before",
             " the scan's start, with a half-life of ", half_life / seconds_per_hour, " h");
-  const std::string date = reference.date.empty() ? date_text(study.start) : reference.date;
-  const std::string time = reference.time.empty() ? time_text(study.start) : reference.time;
-  settings.insert(
-      {{"decay_to", time.empty() ? "start" : date + (date.empty() ? "" : "T") + time}, {"half_life_s", half_life}});
+  settings["half_life_s"] = half_life;
 }
 
 /// What the tables count in a view from a unit in the central voxel, in air. Built tables are scaled to make that 1.

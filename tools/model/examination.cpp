@@ -13,20 +13,6 @@ namespace {
 
 constexpr Index most_beds = 32;
 
-/// All beds are corrected for decay to one moment, so `start` is the earliest bed's, and so is a missing date.
-ClockTime common_time(const ClockTime& reference, const std::vector<ScanSource>& sources) {
-  const auto start_of = [](const ScanSource& source) {
-    const Study& study = source.acquisition().study;
-    if (time_text(study.start).empty()) {
-      throw InputError(source.file.string(), ": does not say when it started, so decay between the beds is unknown: ",
-                       "leave out --decay-to");
-    }
-    return std::pair(date_text(study.start), time_text(study.start));
-  };
-  const auto [date, time] = start_of(std::ranges::min(sources, {}, start_of));
-  return {reference.date.empty() ? date : reference.date, reference.time.empty() ? time : reference.time};
-}
-
 /// What a count of this bed is worth, in those of the first.
 double relative_scale(const Job& bed, const Job& first) {
   if (first.calibration.units == Units::becquerel_per_ml) {
@@ -69,10 +55,7 @@ std::vector<ScanSource> open_beds(const ReconOptions& options, const Inputs& inp
 }
 
 Examination::Examination(const ReconOptions& options, const std::vector<ScanSource>& sources, TableCache& cache) {
-  JobOptions job = options.job;
-  if (sources.size() > 1 && job.calibration.decay_to) {
-    job.calibration.decay_to = common_time(*job.calibration.decay_to, sources);
-  }
+  const JobOptions& job = options.job;
   for (const ScanSource& source : sources) {
     beds_.push_back(load_job(job, source, &cache));
   }

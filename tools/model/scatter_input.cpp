@@ -26,7 +26,7 @@ ScatterInput::ScatterInput(const ScatterOptions& options, const ScanSource& scan
       geometry_(std::move(geometry)),
       active_rows_(active_rows),
       smoothing_fwhm_mm_(options.smoothing_fwhm_mm) {
-  const ScatterMethod* method = options.source ? std::get_if<ScatterMethod>(&*options.source) : nullptr;
+  const ScatterMethod* method = std::get_if<ScatterMethod>(&options.source);
   if (method == nullptr && !options.windows.empty()) {
     throw InputError("--scatter-windows has no effect without --scatter tew or dew: add one, or leave it out");
   }
@@ -35,8 +35,8 @@ ScatterInput::ScatterInput(const ScatterOptions& options, const ScanSource& scan
   }
   if (method != nullptr) {
     use_windows(*method, options, scan);
-  } else if (options.source) {
-    use_file(std::get<FilePath>(*options.source), scan);
+  } else if (const FilePath* file = std::get_if<FilePath>(&options.source)) {
+    use_file(*file, scan);
   } else if (smoothing_fwhm_mm_) {
     throw InputError("--scatter-smoothing has no effect without --scatter: add that, or leave it out");
   }
@@ -53,7 +53,8 @@ void ScatterInput::use_windows(ScatterMethod method, const ScatterOptions& optio
   const Index peak = scan.window();
   const double factor = options.dew_factor.value_or(default_dew_factor);
   std::vector<Index> named(options.windows.size());
-  std::ranges::transform(options.windows, named.begin(), [&](const WindowChoice& window) { return scan.find(window); });
+  std::ranges::transform(options.windows, named.begin(),
+                         [&](const ScatterWindow& window) { return scan.find(std::get<WindowChoice>(window)); });
   terms_ = about_file(scan.file, [&] {
     return named.empty() ? find_scatter_terms(windows, peak, method, factor)
                          : named_scatter_terms(windows, peak, method, named, factor);

@@ -49,7 +49,7 @@ ReconOutput::ReconOutput(const ReconOptions& options, const OutputNames& names, 
   }
   // These may be too many to hold open.
   if (const std::optional<Index>& step = options.output.save_every) {
-    for (Index iteration = *step; iteration <= options.job.algorithm.iterations; iteration += *step) {
+    for (Index iteration = *step; iteration <= options.job.algorithm.iterations.value_or(4); iteration += *step) {
       std::ignore = iteration_output(iteration);
     }
   }
@@ -61,7 +61,7 @@ bool ReconOutput::needs_whole_image() const {
 }
 
 ImageOutput ReconOutput::iteration_output(Index iteration) const {
-  const std::string suffix = numbered_suffix("iter", iteration, options_->job.algorithm.iterations);
+  const std::string suffix = numbered_suffix("iter", iteration, options_->job.algorithm.iterations.value_or(4));
   return {{.image = with_suffix(names_.image, suffix), .force = replace_}, inputs_};
 }
 
