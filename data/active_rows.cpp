@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <numeric>
 #include <optional>
 #include <vector>
@@ -24,8 +23,10 @@ constexpr double least_row_counts = 100;
 constexpr Index plateau_rows = 4;
 /// No crystal's edge is further from the frame's end than this share of the rows.
 constexpr double deepest_edge = 0.35;
+/// Rows with less than this share of all counts are not worth a doubt.
+constexpr double negligible_share = 0.002;
 
-/// Counts summed over the views, as [rows][bins], with row 0 at the end that is being searched.
+/// Events summed over the views, as [rows][bins], with row 0 at the end that is being searched.
 using Frame = std::vector<std::vector<double>>;
 
 /// Rows below `strays` are off the crystal, and `full` is the first that is wholly on it.
@@ -72,23 +73,61 @@ bool spans_detector(const Frame& frame, const Cliff& cliff) {
   return 4 * vanishing >= 3 * bins;
 }
 
-/// Whether these are counted events, perhaps rescaled, and not a simulation's expected values.
-bool are_counted(std::span<const float> counts) {
-  float least = std::numeric_limits<float>::max();
-  for (const float count : counts) {
-    least = count > 0 ? std::min(least, count) : least;
+/// The counts well away from anything bright: in the mean full row, and in the last row of strays.
+struct Background {
+  Index bins = 0;
+  double inside = 0;
+  double outside = 0;
+};
+
+Background background_at(const Frame& frame, const Cliff& cliff) {
+  constexpr Index margin_bins = 2;
+  constexpr double bright_share = 0.15;
+  std::vector<double> inside(frame.front().size());
+  for (Index row = cliff.full; row < cliff.full + plateau_rows; ++row) {
+    std::ranges::transform(inside, frame[row], inside.begin(),
+                           [](double sum, double count) { return sum + count / plateau_rows; });
   }
-  const auto are_multiples_of = [&](float unit) {
-    return std::ranges::none_of(counts, [unit](float count) {
-      return count > 1e6F * unit || std::abs(count / unit - std::rint(count / unit)) > 0.1F;
-    });
-  };
-  return are_multiples_of(1) || are_multiples_of(least);
+  const double bright = bright_share * std::ranges::max(inside);
+  Background background;
+  for (Index bin = 0; bin < std::ssize(inside); ++bin) {
+    if (*std::max_element(inside.begin() + std::max<Index>(0, bin - margin_bins),
+                          inside.begin() + std::min(std::ssize(inside), bin + margin_bins + 1)) < bright) {
+      ++background.bins;
+      background.inside += inside[bin];
+      background.outside += frame[cliff.strays - 1][bin];
+    }
+  }
+  if (background.bins == 0 && inside.front() < bright && inside.back() < bright) {
+    background = {2, inside.front() + inside.back(), frame[cliff.strays - 1].front() + frame[cliff.strays - 1].back()};
+  }
+  return background;
 }
 
-Index dead_rows_at_start(const Frame& frame, bool counted) {
+struct FrameEnd {
+  Index dead = 0;
+  Index doubtful = 0;  ///< So many rows could be off the crystal or on it.
+};
+
+/// A crystal's edge cuts the background too. Without that sign, stray counts speak for a crystal, and none for an
+/// object.
+FrameEnd judge_cliff(const Frame& frame, const std::vector<double>& totals, const Cliff& cliff) {
+  const Background background = background_at(frame, cliff);
+  const bool cuts_all = background.bins == 0 || (background.inside >= 3 && background.outside < background.inside / 3);
+  if (cuts_all || totals[cliff.full - 1] == 0) {
+    return {.dead = cliff.full};
+  }
+  return {.dead = totals.front() > 0 ? cliff.full : 0, .doubtful = cliff.full};
+}
+
+std::vector<double> row_totals(const Frame& frame) {
   std::vector<double> totals(frame.size());
   std::ranges::transform(frame, totals.begin(), [](const auto& row) { return std::reduce(row.begin(), row.end()); });
+  return totals;
+}
+
+FrameEnd search_start(const Frame& frame, bool counted) {
+  const std::vector<double> totals = row_totals(frame);
   const Index rows = std::ssize(frame);
   const Index last = std::min(static_cast<Index>(deepest_edge * static_cast<double>(rows)), rows - 1 - plateau_rows);
   for (Index full = 1; full <= last; ++full) {
@@ -99,28 +138,52 @@ Index dead_rows_at_start(const Frame& frame, bool counted) {
     // With neither noise nor stray counts, a weak row is where a simulated object ends.
     const bool like_a_camera = counted || totals.front() > 1e-5 * totals[full] || totals[full - 1] == 0;
     if (like_a_camera && (is_abrupt(totals, *cliff) || spans_detector(frame, *cliff))) {
-      return full;
+      return judge_cliff(frame, totals, *cliff);
     }
   }
-  return 0;
+  return {};
+}
+
+/// In events. Expected values, which have no noise, are scaled to those of a long scan.
+Frame frame_of(const CountSurvey& survey) {
+  constexpr double long_scan_peak = 1e4;
+  const double peak = std::ranges::max(survey.frame);
+  const double unit = survey.counted || peak == 0 ? std::min(survey.least, 1.0F) : peak / long_scan_peak;
+  Frame frame(survey.shape.slices, std::vector<double>(survey.shape.bins));
+  for (Index index = 0; index < std::ssize(survey.frame); ++index) {
+    frame[index / survey.shape.bins][index % survey.shape.bins] = survey.frame[index] / unit;
+  }
+  return frame;
 }
 
 }  // namespace
 
+ActiveRows find_active_rows(const CountSurvey& survey) {
+  Frame frame = frame_of(survey);
+  const std::vector<double> totals = row_totals(frame);
+  const FrameEnd first = search_start(frame, survey.counted);
+  std::ranges::reverse(frame);
+  const FrameEnd last = search_start(frame, survey.counted);
+  const Index all = survey.shape.slices;
+  const Range rows{first.dead, all - last.dead};
+  const double doubtful = std::reduce(totals.begin(), totals.begin() + first.doubtful) +
+                          std::reduce(totals.end() - last.doubtful, totals.end());
+  const double total = std::reduce(totals.begin(), totals.end());
+  if (doubtful <= negligible_share * total) {
+    return {rows, passed(Check::active_rows, "rows ", rows.begin, ":", rows.end, " of ", all, " are on the crystal")};
+  }
+  const Range inner{std::max(first.dead, first.doubtful), all - std::max(last.dead, last.doubtful)};
+  return {rows, doubt(Check::active_rows, "the counts stop abruptly outside rows ", inner.begin, ":", inner.end,
+                      ", at the crystal's edge or an object's end, with ", std::round(1000 * doubtful / total) / 10,
+                      " % of them in doubt; rows ", rows.begin, ":", rows.end, " are used: give --active-rows ",
+                      inner.begin, ":", inner.end, " for a crystal, or --active-rows all for an object")};
+}
+
 Range find_active_rows(const ScanShape& shape, std::span<const float> counts) {
   check_size("the scan", counts.size(), shape.size());
-  Frame frame(shape.slices, std::vector<double>(shape.bins));
-  for (Index line = 0; line < shape.slices * shape.views; ++line) {
-    std::vector<double>& row = frame[line / shape.views];
-    for (Index bin = 0; bin < shape.bins; ++bin) {
-      const float count = counts[line * shape.bins + bin];
-      row[bin] += count > 0 && std::isfinite(count) ? count : 0;
-    }
-  }
-  const bool counted = are_counted(counts);
-  const Index begin = dead_rows_at_start(frame, counted);
-  std::ranges::reverse(frame);
-  return {begin, shape.slices - dead_rows_at_start(frame, counted)};
+  CountSurvey survey(shape);
+  survey.add(0, {counts});
+  return find_active_rows(survey).rows;
 }
 
 }  // namespace osem

@@ -3,12 +3,21 @@
 
 #include <span>
 
-#include "data/scan.hpp"
+#include "data/checks.hpp"
+#include "data/count_survey.hpp"
 
 namespace osem {
 
+struct ActiveRows {
+  Range rows;
+  Finding finding;  ///< A doubt if rows with counts could be either a crystal's edge or an object's end.
+};
+
 /// The fully exposed rows: all of them, unless the counts stop as they do at a crystal's edge and not at an object's.
-/// `counts` is [rows, views, bins], best summed over all windows and time slots.
+/// The survey is best of all windows and time slots.
+ActiveRows find_active_rows(const CountSurvey& survey);
+
+/// For one stack of [rows, views, bins].
 Range find_active_rows(const ScanShape& shape, std::span<const float> counts);
 
 }  // namespace osem

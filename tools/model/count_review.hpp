@@ -1,0 +1,34 @@
+// One pass over a scan's counts before it is reconstructed: which rows and views are dead, and the checks on the
+// geometry and the counts.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "data/scatter_share.hpp"
+#include "tools/model/scan_source.hpp"
+
+namespace osem {
+
+/// The totals are of the chosen window, in live bins, in the mean time slot; or 0 if the counts were not surveyed.
+struct CountReview {
+  Range active_rows;
+  std::vector<Index> dead_views{};  ///< Ascending.
+  double counts = 0;
+  double additive = 0;  ///< The file's own.
+};
+
+struct ReviewRequest {
+  ScanGeometry geometry;  ///< With the user's overrides.
+  /// With no choice, rows are detected in a scanner's file, and in a SPECT scan whose slices are coupled, where an
+  /// abrupt end would make a hot band.
+  std::optional<RowChoice> rows{};
+  bool built = true;  ///< Whether the tables are from geometry. If not, the counts are read only to detect rows.
+  bool couples_slices = false;
+};
+
+/// Logs what is dead, and reports each finding to the scan's checks, which throw for a refusal.
+/// If the file has several windows and none is chosen, the one with the most counts is reviewed.
+CountReview review_counts(const ScanSource& scan, const ReviewRequest& request);
+
+}  // namespace osem
