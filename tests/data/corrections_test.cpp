@@ -6,6 +6,7 @@
 #include "data/active_rows.hpp"
 #include "data/decay.hpp"
 #include "data/noise.hpp"
+#include "data/nuclides.hpp"
 #include "data/scatter.hpp"
 #include "tests/support/catch.hpp"
 
@@ -138,13 +139,6 @@ TEST_CASE("a nuclide is found in any usual spelling, and in no other") {
   for (const std::string& own : nuclide_names()) {
     CHECK(name(own.c_str()) == own);
   }
-}
-
-TEST_CASE("a window's photons have the energy of the photopeak within it") {
-  CHECK(photon_energy_kev(lutetium_windows()[0], find_nuclide("Lu-177")) == 112.9);
-  CHECK(photon_energy_kev(lutetium_windows()[1], {}).value() == Approx(208));
-  CHECK(photon_energy_kev({}, find_nuclide("Tc-99m")) == 140.5);
-  CHECK_FALSE(photon_energy_kev({}, find_nuclide("Lu-177")));
 }
 
 TEST_CASE("activity halves in a half-life, and is averaged over a view") {

@@ -3,7 +3,7 @@
 
 #include "data/active_rows.hpp"
 #include "data/collimator.hpp"
-#include "data/decay.hpp"
+#include "data/window_photons.hpp"
 #include "io/files.hpp"
 #include "tests/support/catch.hpp"
 
@@ -16,7 +16,7 @@ TEST_CASE("the heart scan shows its collimator, its photons' energy and its crys
   const ScanHeader header = read_scan_header(file);
   const Acquisition& acquisition = header.acquisition;
   const std::optional<double> kev =
-      photon_energy_kev(acquisition.windows.at(0), find_nuclide(acquisition.study.nuclide()));
+      mean_energy_kev(counted_lines(acquisition.windows.at(0), find_nuclide(acquisition.study.nuclide())));
   CHECK(kev == 140.5);
   CHECK(suggest_collimator(acquisition, kev) == "ge-lehr");
   CHECK(find_active_rows(header.shape, read_scan_arrays(file, std::nullopt).counts) == Range{4, 60});

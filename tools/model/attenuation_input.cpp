@@ -80,7 +80,7 @@ void check_coverage(const FilePath& file, const Aligned& mu, Range slices, Range
 }  // namespace
 
 MuMap load_mu(const AttenuationOptions& options, const ScanSource& scan, const PatientGrid& grid, Range slices,
-              Range active_rows) {
+              Range active_rows, const ScanGeometry& /*geometry*/) {
   if (options.mu && options.ct) {
     throw InputError("--mu and --ct each give the attenuation: leave out one of the two");
   }

@@ -14,6 +14,6 @@ struct MuMap {
 /// The map on these slices of the grid. It warns if the volume ends within the body, in the slices that face
 /// `active_rows`. Throws InputError, naming the file, if its values are not in the flag's unit.
 MuMap load_mu(const AttenuationOptions& options, const ScanSource& scan, const PatientGrid& grid, Range slices,
-              Range active_rows);
+              Range active_rows, const ScanGeometry& geometry = {});
 
 }  // namespace osem

@@ -9,6 +9,7 @@ namespace osem {
 struct ChosenResponse {
   std::optional<Response> response{};
   bool axial = false;
+  bool declined = false;  ///< The user asked for no response.
   Attributes settings{};  ///< To record in an output.
 };
 

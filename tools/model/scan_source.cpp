@@ -1,7 +1,9 @@
 #include "tools/model/scan_source.hpp"
 
-#include "data/decay.hpp"
+#include <algorithm>
+
 #include "data/energy_windows.hpp"
+#include "data/window_photons.hpp"
 #include "io/letter_case.hpp"
 #include "tools/flags/values.hpp"
 #include "tools/log.hpp"
@@ -9,6 +11,12 @@
 namespace osem {
 
 ScanArrays ScanSource::read(Range rows, StackIndex stack) const { return inputs.read_scan_arrays(file, rows, stack); }
+
+Volume ScanSource::read_volume(const FilePath& volume_file) const {
+  Volume volume = inputs.read_volume(volume_file);
+  checks.report(volume_file.string(), volume.findings);
+  return volume;
+}
 
 Index ScanSource::find(const WindowChoice& window) const {
   const std::vector<EnergyWindow>& windows = acquisition().windows;
@@ -23,32 +31,40 @@ Index ScanSource::find(const WindowChoice& window) const {
   return number - 1;
 }
 
+bool ScanSource::has_window() const { return choice.window || usual_window(acquisition()); }
+
 Index ScanSource::window() const {
-  const std::vector<EnergyWindow>& windows = acquisition().windows;
-  if (!choice.window && windows.size() > 1) {
-    throw InputError(file.string(), ": has ", windows.size(), " energy windows (", describe_windows(windows),
-                     "): choose one with --window, by its number or as NNNkeV");
+  if (choice.window) {
+    return find(*choice.window);
   }
-  return choice.window ? find(*choice.window) : 0;
+  if (const std::optional<Index> usual = usual_window(acquisition())) {
+    return *usual;
+  }
+  const std::vector<EnergyWindow>& windows = acquisition().windows;
+  throw InputError(file.string(), ": has ", windows.size(), " energy windows (", describe_windows(windows),
+                   "): choose one with --window, by its number or as NNNkeV");
 }
 
 Range ScanSource::time_slots() const {
   return choice.time_slot ? Range{*choice.time_slot - 1, *choice.time_slot} : Range{0, acquisition().time_slots};
 }
 
-std::optional<double> ScanSource::energy_kev() const {
-  constexpr double annihilation_kev = 511;
-  if (choice.energy_kev) {
-    return choice.energy_kev;
-  }
-  if (modality() == Modality::pet) {
-    return annihilation_kev;
-  }
-  if (!choice.window && acquisition().windows.size() > 1) {
-    return std::nullopt;
-  }
-  return photon_energy_kev(acquisition().windows[window()], find_nuclide(acquisition().study.nuclide()));
+std::optional<Tracer> ScanSource::tracer() const {
+  return has_window() ? window_tracer(acquisition(), window()) : std::nullopt;
 }
+
+std::vector<PhotonLine> ScanSource::lines() const {
+  constexpr double annihilation_kev = 511;
+  if (choice.energy_kev || modality() == Modality::pet) {
+    return {PhotonLine{choice.energy_kev.value_or(annihilation_kev)}};
+  }
+  if (!has_window()) {
+    return {};
+  }
+  return counted_lines(acquisition().windows[window()], find_nuclide(tracer().value_or(Tracer{}).nuclide));
+}
+
+std::optional<double> ScanSource::energy_kev() const { return mean_energy_kev(lines()); }
 
 double ScanSource::energy_kev_for(const std::string& flag) const {
   if (const std::optional<double> kev = energy_kev()) {
@@ -91,8 +107,8 @@ ScanSource open_scan(const FilePath& file, const StackOptions& choice, const Inp
                      acquisition.time_slots, ": give a number from 1 to that");
   }
   if (acquisition.modality != Modality::unknown && scan.modality() != acquisition.modality) {
-    log::warning(file.string(), ": says that it is ", to_word(acquisition.modality), ", but --modality ",
-                 to_word(scan.modality()), " is followed");
+    scan.report(doubt(Check::header, "says that it is ", to_word(acquisition.modality), ", but --modality ",
+                      to_word(scan.modality()), " is followed"));
   }
   return scan.with_choice(choice);
 }
@@ -100,10 +116,12 @@ ScanSource open_scan(const FilePath& file, const StackOptions& choice, const Inp
 ScanSource ScanSource::with_choice(const StackOptions& other) const {
   ScanSource scan = *this;
   scan.choice = other;
-  if (other.window) {
+  if (other.window || (acquisition().windows.size() > 1 && scan.has_window())) {
     const Index chosen = scan.window();
-    log::info("window ", chosen + 1, " of ", acquisition().windows.size(), ": ",
-              describe_energies(acquisition().windows[chosen]));
+    log::info(
+        "window ", chosen + 1, " of ", acquisition().windows.size(), ": ",
+        describe_energies(acquisition().windows[chosen]),
+        other.window ? "" : text(", is the default: the photopeak of ", scan.tracer().value_or(Tracer{}).nuclide));
   }
   return scan;
 }

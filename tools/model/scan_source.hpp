@@ -1,6 +1,7 @@
 // A scan's file, and which of its windows and time slots the user means.
 #pragma once
 
+#include "data/nuclides.hpp"
 #include "tools/log.hpp"
 #include "tools/model/inputs.hpp"
 #include "tools/options.hpp"
@@ -25,15 +26,24 @@ struct ScanSource {
 
   /// Counts as they are stored.
   [[nodiscard]] ScanArrays read(Range rows, StackIndex stack) const;
+  /// A volume that goes with the scan. What its reader found is reported.
+  [[nodiscard]] Volume read_volume(const FilePath& volume_file) const;
 
   /// From 0. Throws InputError, listing the windows, if the file has no such window.
   [[nodiscard]] Index find(const WindowChoice& window) const;
-  /// The chosen window, from 0. Throws InputError if there are several and none was chosen.
+  /// Whether a window was chosen, or the file has a usual one.
+  [[nodiscard]] bool has_window() const;
+  /// That window, from 0. Otherwise throws InputError, listing the windows.
   [[nodiscard]] Index window() const;
   /// The chosen time slot, or all of them, from 0.
   [[nodiscard]] Range time_slots() const;
 
-  /// The photons' energy, if the options or the file give it.
+  /// What the window shows, if that is known. The half-life is osem's own for a nuclide that it knows.
+  [[nodiscard]] std::optional<Tracer> tracer() const;
+
+  /// The photons that the window counts; none if neither the options nor the file give their energy.
+  [[nodiscard]] std::vector<PhotonLine> lines() const;
+  /// Their mean energy.
   [[nodiscard]] std::optional<double> energy_kev() const;
   /// Otherwise throws InputError, saying that `flag` needs it.
   [[nodiscard]] double energy_kev_for(const std::string& flag) const;
