@@ -1,6 +1,7 @@
 #include "data/stitch.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 #include <tuple>
@@ -40,6 +41,55 @@ Stretch active(const Bed& bed) { return stretch_of(bed, bed.active); }
 
 double snapped(double voxels) { return std::abs(voxels - std::round(voxels)) < rounding ? std::round(voxels) : voxels; }
 
+using Directions = std::array<Point, 3>;
+
+double dot(const Point& a, const Point& b) { return std::inner_product(a.begin(), a.end(), b.begin(), 0.0); }
+
+/// From the camera's coordinates to the patient's.
+Point turned(const Directions& directions, const Point& point) {
+  Point result{};
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    result[axis] = dot({directions[0][axis], directions[1][axis], directions[2][axis]}, point);
+  }
+  return result;
+}
+
+Point turned_back(const Directions& directions, const Point& point) {
+  return {dot(directions[0], point), dot(directions[1], point), dot(directions[2], point)};
+}
+
+/// Unit vectors, with the last towards the head.
+Directions directions_of(const Bed& bed) {
+  Directions directions = placement_of(bed).steps_mm;
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    Point& step = directions[axis];
+    const double size = std::copysign(std::sqrt(dot(step, step)), axis == 2 ? step[2] : 1);
+    std::ranges::for_each(step, [&](double& part) { part = part / size + 0; });
+  }
+  return directions;
+}
+
+/// Puts a bed in the coordinates of these directions, and along them, with its centre in place.
+/// Returns about how far that moves its corners, in mm.
+double straighten(Bed& bed, const Directions& directions) {
+  Placement placement = placement_of(bed);
+  placement.origin_mm = turned_back(directions, placement.origin_mm);
+  const std::array sides{bed.shape.nx, bed.shape.ny, bed.shape.slices};
+  double moved_mm = 0;
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    const Point step = turned_back(directions, placement.steps_mm[axis]);
+    Point& straight = placement.steps_mm[axis] = {};
+    straight[axis] = std::copysign(std::sqrt(dot(step, step)), step[axis]);
+    for (std::size_t part = 0; part < 3; ++part) {
+      const double shift_mm = (step[part] - straight[part]) * static_cast<double>(sides[axis] - 1) / 2;
+      placement.origin_mm[part] += shift_mm;
+      moved_mm = std::hypot(moved_mm, shift_mm);
+    }
+  }
+  bed.placement = placement;
+  return moved_mm;
+}
+
 void check_bed(const Bed& bed) {
   check_shape(bed.shape);
   if (!bed.placement || !bed.placement->has_position) {
@@ -47,15 +97,15 @@ void check_bed(const Bed& bed) {
                      "give the scanner's DICOM file, or reconstruct it alone");
   }
   const Point& origin = bed.placement->origin_mm;
-  const std::array<Point, 3>& steps = bed.placement->steps_mm;
-  bool straight = std::isfinite(origin[0] + origin[1] + origin[2]) && steps[0][0] > 0 && steps[1][1] > 0;
+  const Directions directions = directions_of(bed);
+  bool is_upright = std::isfinite(origin[0] + origin[1] + origin[2]);
   for (std::size_t axis = 0; axis < 3; ++axis) {
-    const Point& step = steps[axis];
-    constexpr double most_tilt = 1e-4;
-    straight = straight && std::isfinite(step[axis]) &&
-               std::hypot(step[(axis + 1) % 3], step[(axis + 2) % 3]) < most_tilt * std::abs(step[axis]);
+    constexpr double within_15_degrees = 0.966;
+    constexpr double most_shear = 1e-4;
+    is_upright = is_upright && directions[axis][axis] >= within_15_degrees &&
+                 std::abs(dot(directions[axis], directions[(axis + 1) % 3])) < most_shear;
   }
-  if (!straight) {
+  if (!is_upright) {
     throw InputError(bed.name, ": its axes are not the patient's, so it cannot be stitched: reconstruct it alone");
   }
   if (bed.active.begin < 0 || bed.active.size() < 1 || bed.active.end > bed.shape.slices) {
@@ -134,8 +184,9 @@ Stitcher::Stitcher(std::vector<Bed> beds) : beds_(std::move(beds)), shifts_(beds
   if (beds_.empty()) {
     throw InputError("there is no bed to stitch");
   }
+  std::ranges::for_each(beds_, check_bed);
+  straighten_beds();
   for (std::size_t bed = 0; bed < beds_.size(); ++bed) {
-    check_bed(beds_[bed]);
     for (std::size_t earlier = 0; earlier < bed; ++earlier) {
       check_pair(beds_[earlier], beds_[bed]);
     }
@@ -150,6 +201,9 @@ Stitcher::Stitcher(std::vector<Bed> beds) : beds_(std::move(beds)), shifts_(beds
     plan_bed(bed);
   }
   check_joints(order);
+  placement_ = grid_;
+  placement_.origin_mm = turned(directions_, grid_.origin_mm);
+  std::ranges::for_each(placement_.steps_mm, [&](Point& step) { step = turned(directions_, step); });
   for (Index slice = 0; slice < shape_.slices; ++slice) {
     std::vector<Term>& terms = terms_[slice];
     if (terms.empty()) {
@@ -162,6 +216,23 @@ Stitcher::Stitcher(std::vector<Bed> beds) : beds_(std::move(beds)), shifts_(beds
       measured_.push_back({slice, slice});
     }
     ++measured_.back().end;
+  }
+}
+
+void Stitcher::straighten_beds() {
+  const auto height = [](const Bed& bed) { return std::pair(whole(bed).top_mm, directions_of(bed)); };
+  directions_ = directions_of(*std::ranges::max_element(beds_, {}, height));
+  for (Bed& bed : beds_) {
+    const double size_mm = std::abs(rise_mm(bed));
+    const double moved_mm = straighten(bed, directions_);
+    const std::string facts =
+        text(bed.name, ": its axes are tilted against those of the top bed, by ", moved_mm, " mm at its corners");
+    if (moved_mm > size_mm) {
+      throw InputError(facts, ", so it cannot be stitched: reconstruct it alone");
+    }
+    if (moved_mm > size_mm / 4) {
+      warnings_.push_back(facts + "; it is joined as if they were not");
+    }
   }
 }
 
@@ -178,8 +249,8 @@ void Stitcher::plan_grid(const Bed& top) {
   }
   shape_ = {above + top.shape.slices + below, top.shape.ny, top.shape.nx};
   check_shape(shape_);
-  placement_ = placement_of(top);
-  placement_.origin_mm[2] -= static_cast<double>(rise_mm(top) < 0 ? above : below) * rise_mm(top);
+  grid_ = placement_of(top);
+  grid_.origin_mm[2] -= static_cast<double>(rise_mm(top) < 0 ? above : below) * rise_mm(top);
   terms_.resize(shape_.slices);
 }
 
@@ -187,18 +258,18 @@ void Stitcher::plan_bed(Index index) {
   const Bed& bed = beds_[index];
   const Placement own = placement_of(bed);
   const auto is_aside = [&](std::size_t axis) {
-    return snapped((own.origin_mm[axis] - placement_.origin_mm[axis]) / own.steps_mm[axis][axis]) != 0;
+    return snapped((own.origin_mm[axis] - grid_.origin_mm[axis]) / own.steps_mm[axis][axis]) != 0;
   };
   if (is_aside(0) || is_aside(1)) {
     Placement to = own;
-    to.origin_mm = {placement_.origin_mm[0], placement_.origin_mm[1], own.origin_mm[2]};
+    to.origin_mm = {grid_.origin_mm[0], grid_.origin_mm[1], own.origin_mm[2]};
     const ImageShape one_slice{1, shape_.ny, shape_.nx};
     shifts_[index] = Shift{to, resample(Image(one_slice, 1.0F), own, one_slice, to).coverage};
   }
   const auto first = static_cast<double>(bed.active.begin);
   const auto last = static_cast<double>(bed.active.end - 1);
   for (Index slice = 0; slice < shape_.slices; ++slice) {
-    const double z_mm = placement_.origin_mm[2] + static_cast<double>(slice) * placement_.steps_mm[2][2];
+    const double z_mm = grid_.origin_mm[2] + static_cast<double>(slice) * grid_.steps_mm[2][2];
     const double place = snapped((z_mm - own.origin_mm[2]) / rise_mm(bed));
     const double slices_from_edge = std::min(place - first, last - place) + 0.5;
     if (slices_from_edge < -rounding) {
@@ -235,10 +306,10 @@ void Stitcher::check_joints(std::span<const Index> order) {
 }
 
 AxisPosition Stitcher::axis() const {
-  Point centre = placement_.origin_mm;
-  centre[0] += static_cast<double>(shape_.nx - 1) / 2 * placement_.steps_mm[0][0];
-  centre[1] += static_cast<double>(shape_.ny - 1) / 2 * placement_.steps_mm[1][1];
-  return {centre, placement_.steps_mm[2][2] < 0};
+  Point centre = grid_.origin_mm;
+  centre[0] += static_cast<double>(shape_.nx - 1) / 2 * grid_.steps_mm[0][0];
+  centre[1] += static_cast<double>(shape_.ny - 1) / 2 * grid_.steps_mm[1][1];
+  return {turned(directions_, centre), grid_.steps_mm[2][2] < 0, directions_};
 }
 
 Image Stitcher::join(std::span<const Image> images, bool scaled) const {

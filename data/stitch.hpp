@@ -9,6 +9,7 @@
 // second favours a bed that was counted for longer, as the inverse of its variance.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <span>
 #include <string>
@@ -21,7 +22,7 @@ namespace osem {
 struct Bed {
   std::string name;  ///< For messages: its file.
   ImageShape shape;
-  std::optional<Placement> placement;  ///< Its axes must be the patient's; z may rise or fall.
+  std::optional<Placement> placement;  ///< The beds may share a small tilt; z may rise or fall.
   Range active;                        ///< The slices that face active detector rows. The others are never read.
   double scale = 1;                    ///< Brings its values to the units of the result.
   std::string frame_of_reference{};
@@ -60,14 +61,17 @@ class Stitcher {
     Image coverage;  ///< One slice.
   };
 
+  void straighten_beds();
   void plan_grid(const Bed& top);
   void plan_bed(Index index);
   void check_joints(std::span<const Index> order);
   [[nodiscard]] Image join(std::span<const Image> images, bool scaled) const;
   void allow_for_coverage(std::span<const Term> terms, std::span<float> slice) const;
 
-  std::vector<Bed> beds_;
+  std::array<Point, 3> directions_{};  ///< The camera's axes in the patient.
+  std::vector<Bed> beds_;              ///< In the camera's coordinates.
   ImageShape shape_;
+  Placement grid_;  ///< The placement, in the camera's coordinates.
   Placement placement_;
   std::vector<std::optional<Shift>> shifts_;  ///< For each bed.
   std::vector<std::vector<Term>> terms_;      ///< For each slice of the result.

@@ -126,7 +126,7 @@ std::string File::transfer_syntax() const { return DcmXfer(file_->getDataset()->
 
 bool File::is_lossy() const {
   const E_TransferSyntax syntax = file_->getDataset()->getOriginalXfer();
-  return syntax == EXS_JPEGProcess1 || syntax == EXS_JPEGProcess2_4 ||
+  return syntax == EXS_JPEGProcess1 || syntax == EXS_JPEGProcess2_4 || syntax == EXS_JPEGLSLossy ||
          root().text(tags::lossy_image_compression) == "01";
 }
 

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "data/error.hpp"
+#include "io/dicom/maker.hpp"
 
 namespace osem::dicom {
 namespace {
@@ -47,8 +48,8 @@ FrameOrder read_frame_order(const Item& root, Index frames, std::vector<Finding>
   }
   const auto [first_interval, last_interval] = std::ranges::minmax(interval);
   if (first_interval != last_interval) {
-    findings.push_back(
-        doubt(Check::header, "only the first R-R interval is used; the others usually hold rejected beats"));
+    findings.push_back(doubt(Check::time, "only the first of ", last_interval - first_interval + 1,
+                             " R-R intervals is used; the others usually hold rejected beats"));
   }
 
   using View = std::array<Index, 3>;
@@ -74,8 +75,10 @@ FrameOrder read_frame_order(const Item& root, Index frames, std::vector<Finding>
                      slots.size(), " time slots x ", views.size(), " views: export the whole acquisition");
   }
 
-  FrameOrder order{
-      .windows{windows.begin(), windows.end()}, .time_slots = std::ssize(slots), .views = std::ssize(views)};
+  FrameOrder order{.windows{windows.begin(), windows.end()},
+                   .interval = first_interval,
+                   .time_slots = std::ssize(slots),
+                   .views = std::ssize(views)};
   for (const auto& [place, frame] : places) {
     order.frames.push_back(frame);
   }
@@ -87,6 +90,34 @@ FrameOrder read_frame_order(const Item& root, Index frames, std::vector<Finding>
     order.sweeps.back().steps.push_back(view_step);
   }
   return order;
+}
+
+std::vector<SweepItems> find_items(const Item& root, const FrameOrder& order) {
+  const std::vector<Item> rotations = root.items(tags::rotation_information_sequence);
+  // Some files describe each head in a rotation item of its own.
+  const bool rotation_a_head = rotations.size() == order.sweeps.size() &&
+                               std::ranges::all_of(order.sweeps, [](const Sweep& each) { return each.rotation == 0; });
+  std::vector<SweepItems> found;
+  Index first_view = 0;
+  for (const Sweep& sweep : order.sweeps) {
+    // Some number the views on from one head or rotation to the next.
+    const bool numbered_on = !found.empty() && sweep.steps.front() == found.back().sweep.steps.back() + 1;
+    found.push_back({sweep, root.item(tags::detector_information_sequence, sweep.head),
+                     root.item(tags::rotation_information_sequence, rotation_a_head ? found.size() : sweep.rotation),
+                     first_view, numbered_on ? sweep.steps.front() : 0});
+    first_view += std::ssize(sweep.steps);
+  }
+  return found;
+}
+
+Index merged_heads(const Item& root, const FrameOrder& order) {
+  const Index listed =
+      std::max(static_cast<Index>(std::clamp(root.number(tags::number_of_detectors).value_or(1), 1.0, 64.0)),
+               std::ssize(root.items(tags::detector_information_sequence)));
+  const Index heads = listed == 1 && is_ge_with_two_heads(root) ? 2 : listed;
+  const bool is_merged = std::ranges::all_of(
+      order.sweeps, [&](const Sweep& sweep) { return sweep.head == 0 && std::ssize(sweep.steps) % heads == 0; });
+  return is_merged ? heads : 1;
 }
 
 }  // namespace osem::dicom

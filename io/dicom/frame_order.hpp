@@ -19,6 +19,7 @@ struct Sweep {
 
 struct FrameOrder {
   std::vector<Index> windows{};  ///< The file's numbers, less 1, of those that have frames.
+  Index interval = 0;            ///< The R-R interval that is read, from 0.
   Index time_slots = 0;
   std::vector<Sweep> sweeps{};  ///< By head and then rotation, which is the order of the views.
   Index views = 0;
@@ -31,6 +32,20 @@ struct FrameOrder {
 
 /// Throws InputError unless every window and time slot has each view once.
 FrameOrder read_frame_order(const Item& root, Index frames, std::vector<Finding>& findings);
+
+/// A sweep, and the items that describe it.
+struct SweepItems {
+  const Sweep& sweep;
+  Item detector;
+  Item rotation;
+  Index first_view;  ///< In the scan.
+  Index first_step;  ///< The step at which this head is at its start angle.
+};
+
+std::vector<SweepItems> find_items(const Item& root, const FrameOrder& order);
+
+/// How many heads took the views that the file lists as one detector's, each an equal run of every sweep. Otherwise 1.
+Index merged_heads(const Item& root, const FrameOrder& order);
 
 /// One index a frame, from 0; none if the vector is absent.
 std::vector<Index> read_vector(const Item& root, Tag vector, Index frames);

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "data/error.hpp"
+#include "io/dicom/axis_position.hpp"
+#include "io/dicom/kind.hpp"
 #include "io/dicom/orbit.hpp"
-#include "io/letter_case.hpp"
 
 namespace osem::dicom {
 namespace {
@@ -14,6 +16,7 @@ struct Head {
   Index number;  ///< From 1.
   Item item;
   std::optional<double> start_deg;
+  Index first_view;
   Index views = 0;
   Flips flips{};
 };
@@ -24,7 +27,7 @@ std::vector<Head> find_heads(const Item& root, const FrameOrder& order, const st
   for (const Sweep& sweep : order.sweeps) {
     if (heads.empty() || heads.back().number != sweep.head + 1) {
       heads.push_back({sweep.head + 1, root.item(tags::detector_information_sequence, sweep.head),
-                       angles_deg.empty() ? std::nullopt : std::optional(angles_deg[view])});
+                       angles_deg.empty() ? std::nullopt : std::optional(angles_deg[view]), view});
     }
     heads.back().views += std::ssize(sweep.steps);
     view += std::ssize(sweep.steps);
@@ -65,41 +68,17 @@ void orient_bins(std::vector<Head>& heads, ScanHeader& header) {
     if (agreement < -within_15_degrees && !is_placeholder) {
       head.flips.bins = true;
       header.findings.push_back(
-          doubt(Check::header, facts + ", so its columns are read in reverse: check the image's left and right"));
+          doubt(Check::position, facts + ", so its columns are read in reverse: check the image's left and right"));
     } else if (agreement < within_15_degrees) {
       header.findings.push_back(
-          doubt(Check::header, facts + ", which disagree; the angle is followed: check the image's left and right"));
+          doubt(Check::position, facts + ", which disagree; the angle is followed: check the image's left and right"));
     }
   }
-}
-
-std::optional<Point> find_first_row(const Item& root, const std::vector<Head>& heads, ScanHeader& header) {
-  const std::vector<double> position = heads.front().item.numbers(tags::image_position_patient, 3);
-  if (position.empty() || !header.geometry.bin_size_mm) {
-    return std::nullopt;
-  }
-  const double half_width = *header.geometry.bin_size_mm * static_cast<double>(header.shape.bins - 1) / 2;
-  const std::optional<double> table_height = root.item(tags::rotation_information_sequence).number(tags::table_height);
-  const std::string maker = lower_case(header.acquisition.manufacturer);
-  if (table_height && (maker.starts_with("siemens") || (position[1] == 0 && !maker.starts_with("ge")))) {
-    header.notes.push_back(text("the axis of rotation is at y = -", tags::table_height, ", as Siemens places it"));
-    // x is either the axis's own, or that of a corner of a detector that is centred on x = 0.
-    return Point{std::abs(position[0]) < half_width / 4 ? position[0] : 0, -*table_height, position[2]};
-  }
-  for (const Head& head : heads) {
-    const std::vector<double> other = head.item.numbers(tags::image_position_patient, 3);
-    if (!other.empty() && std::hypot(other[0] - position[0], other[1] - position[1]) > half_width / 4) {
-      header.findings.push_back(doubt(Check::header, "the detectors differ in ", tags::image_position_patient,
-                                      ", so the axis of rotation has no known place in the patient"));
-      return std::nullopt;
-    }
-  }
-  return Point{position[0] + half_width, position[1] + half_width, position[2]};
 }
 
 /// The offset is to the right in a stored frame. Corrected Image says whether the frames were already shifted by it.
 void read_centre(const Item& root, const std::vector<Head>& heads, ScanHeader& header) {
-  if (!header.geometry.bin_size_mm || root.text(tags::corrected_image).find("COR") != std::string::npos) {
+  if (!header.geometry.bin_size_mm || is_corrected(root, "COR")) {
     return;
   }
   std::vector<double> offsets_mm;
@@ -116,7 +95,7 @@ void read_centre(const Item& root, const std::vector<Head>& heads, ScanHeader& h
   }
   if (const auto [low, high] = std::ranges::minmax(offsets_mm); high - low > *header.geometry.bin_size_mm / 10) {
     header.findings.push_back(
-        doubt(Check::header, "the detectors' centres of rotation differ by ", high - low, " mm; the mean is used"));
+        doubt(Check::centre, "the detectors' centres of rotation differ by ", high - low, " mm; the mean is used"));
   }
 }
 
@@ -124,26 +103,69 @@ void warn_of_unmodelled(const Head& head, std::vector<Finding>& findings) {
   for (const Tag tag : {tags::gantry_detector_tilt, tags::zoom_center}) {
     if (std::ranges::any_of(head.item.numbers(tag), [](double value) { return std::abs(value) > 1; })) {
       findings.push_back(
-          doubt(Check::header, tag, " of detector ", head.number, " is ", head.item.text(tag), ", but is taken as 0"));
+          doubt(Check::orbit, tag, " of detector ", head.number, " is ", head.item.text(tag), ", but is taken as 0"));
     }
   }
+}
+
+/// A frame is about as wide as the crystal, divided by the zoom. Some files give the field after the zoom.
+void check_pixel_size(const Head& head, ScanHeader& header) {
+  const std::vector<double> field_mm = head.item.numbers(tags::field_of_view_dimensions);
+  const ScanGeometry& geometry = header.geometry;
+  if (field_mm.empty() || std::ranges::max(field_mm) <= 0 || !geometry.bin_size_mm || !geometry.slice_size_mm) {
+    return;
+  }
+  const double frame_mm = std::max(*geometry.bin_size_mm * static_cast<double>(header.shape.bins),
+                                   *geometry.slice_size_mm * static_cast<double>(header.shape.slices));
+  const std::optional<double> zoom = head.item.positive(tags::zoom_factor);
+  const auto factor = [&](double times) {
+    const double ratio = frame_mm * times / std::ranges::max(field_mm);
+    return std::max(ratio, 1 / ratio);
+  };
+  const double misfit = std::min(factor(1), factor(zoom.value_or(1)));
+  const std::string facts = text("its frames are ", frame_mm, " mm wide by ", tags::pixel_spacing,
+                                 ", and its field of view ", std::ranges::max(field_mm), " mm by ",
+                                 tags::field_of_view_dimensions, zoom ? text(" at a zoom of ", *zoom) : "");
+  constexpr double usual = 1.7;
+  constexpr double impossible = 2.5;
+  if (misfit <= usual) {
+    header.findings.push_back(passed(Check::pixel_size, facts));
+  } else {
+    header.findings.push_back({Check::pixel_size, zoom && misfit > impossible ? Verdict::refusal : Verdict::warning,
+                               facts + ": if the pixels' size is wrong, give --bin-size and --slice-size"});
+  }
+}
+
+/// Siemens gives the width of its hexagonal holes across their corners.
+std::optional<Holes> read_holes(const Item& root) {
+  const auto first = [&](const PrivateTag& tag) {
+    const std::vector<double> sizes_mm = root.private_numbers<float>(tag);
+    return sizes_mm.empty() || !std::isfinite(sizes_mm[0]) ? 0 : sizes_mm[0];
+  };
+  const Holes holes{first(tags::siemens_hole_width) * std::numbers::sqrt3 / 2, first(tags::siemens_septum),
+                    first(tags::siemens_hole_length)};
+  return std::min({holes.diameter_mm, holes.septum_mm, holes.length_mm}) > 0 ? std::optional(holes) : std::nullopt;
 }
 
 }  // namespace
 
 std::vector<Flips> read_heads(const Item& root, const FrameOrder& order, ScanHeader& header) {
   std::vector<Head> heads = find_heads(root, order, header.geometry.angles_deg);
-  header.acquisition.heads = std::ssize(heads);
+  header.acquisition.heads = order.sweeps.size() == 1 ? merged_heads(root, order) : std::ssize(heads);
+  header.acquisition.holes = read_holes(root);
   header.acquisition.collimator_name = heads.front().item.text(tags::collimator_grid_name);
   header.acquisition.axis.rows_run_to_feet = orient_rows(heads);
   orient_bins(heads, header);
-  header.acquisition.axis.first_row_mm = find_first_row(root, heads, header);
   read_centre(root, heads, header);
+  check_pixel_size(heads.front(), header);
   std::vector<Flips> flips;
+  std::vector<FirstFrame> first_frames;
   for (const Head& head : heads) {
     warn_of_unmodelled(head, header.findings);
     flips.insert(flips.end(), head.views, head.flips);
+    first_frames.push_back({head.item.numbers(tags::image_position_patient, 3), head.first_view, head.flips.bins});
   }
+  read_axis_position(root, first_frames, header);
   return flips;
 }
 

@@ -12,7 +12,8 @@ struct Flips {
   bool rows = false;
 };
 
-/// Returns one for each view, and fills the header's axis and centre. The header must have its sizes and orbit.
+/// Returns one for each view, and fills the header's axis, centre and collimator. The header must have its sizes and
+/// orbit.
 std::vector<Flips> read_heads(const Item& root, const FrameOrder& order, ScanHeader& header);
 
 }  // namespace osem::dicom

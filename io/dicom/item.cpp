@@ -3,7 +3,6 @@
 #include <dcmtk/dcmdata/dcdatset.h>
 #include <dcmtk/dcmdata/dcistrmb.h>
 #include <dcmtk/dcmdata/dcsequen.h>
-#include <dcmtk/dcmdata/dcspchrs.h>
 
 #include <algorithm>
 #include <array>
@@ -14,11 +13,10 @@
 #include <string_view>
 
 #include "data/error.hpp"
+#include "io/dicom/character_set.hpp"
 
 namespace osem::dicom {
 namespace {
-
-constexpr char escape = '\x1B';
 
 DcmTagKey key(Tag tag) { return {tag.group, tag.element}; }
 
@@ -62,33 +60,27 @@ std::string_view trimmed(std::string_view value) {
   return value.substr(0, value.find_last_not_of(padding) + 1);
 }
 
-std::vector<std::string> split(std::string_view values) {
-  std::vector<std::string> parts;
-  for (std::size_t start = 0; start < values.size();) {
-    const std::size_t end = std::min(values.find('\\', start), values.size());
-    parts.emplace_back(trimmed(values.substr(start, end - start)));
-    start = end + 1;
+std::string stored_text(DcmItem* item, Tag tag) {
+  DcmElement* element = find_element(item, tag);
+  OFString value;
+  if (element == nullptr || element->getOFStringArray(value, false).bad()) {
+    return {};
   }
-  return parts;
+  return std::string(trimmed({value.c_str(), value.size()}));
 }
 
-/// Files often name no character set, or the wrong one, so UTF-8 and then Latin-1 are tried too.
-std::string to_utf8(std::string value, DcmItem& item) {
-  if (std::ranges::all_of(value, [](unsigned char byte) { return byte < 0x80 && byte != escape; })) {
-    return value;
-  }
-  OFString declared;
-  item.getRootItem()->findAndGetOFStringArray(key(tags::specific_character_set), declared);
-  for (const char* character_set : {declared.c_str(), "ISO_IR 192", "ISO_IR 100"}) {
-    DcmSpecificCharacterSet converter;
-    OFString converted;
-    if (converter.selectCharacterSet(character_set).good() &&
-        converter.convertString(value.data(), value.size(), converted, "\\^=").good()) {
-      return {converted.c_str(), converted.size()};
+std::vector<double> parse_numbers(std::string_view words, Tag tag) {
+  std::vector<double> values;
+  for (const std::string& word : split_values(words)) {
+    double value = 0;
+    const char* end = word.data() + word.size();
+    const auto parsed = std::from_chars(word.data() + (word.starts_with('+') ? 1 : 0), end, value);
+    if (parsed.ec != std::errc() || parsed.ptr != end || !std::isfinite(value)) {
+      throw InputError(text(tag), " holds '", word.substr(0, 32), "', which is not a number: mend it");
     }
-    value.resize(std::min(value.find(escape), value.size()));
+    values.push_back(value);
   }
-  return {};
+  return values;
 }
 
 std::string number_text(double value, bool decimal_string) {
@@ -110,6 +102,16 @@ void check_written(const OFCondition& status, Tag tag) {
 
 }  // namespace
 
+std::vector<std::string> split_values(std::string_view values) {
+  std::vector<std::string> parts;
+  for (std::size_t start = 0; start < values.size();) {
+    const std::size_t end = std::min(values.find('\\', start), values.size());
+    parts.emplace_back(trimmed(values.substr(start, end - start)));
+    start = end + 1;
+  }
+  return parts;
+}
+
 std::string keyword(Tag tag) { return DcmTag(key(tag)).getTagName(); }
 
 std::ostream& operator<<(std::ostream& stream, Tag tag) {
@@ -117,32 +119,20 @@ std::ostream& operator<<(std::ostream& stream, Tag tag) {
 }
 
 std::string Item::text(Tag tag) const {
-  DcmElement* element = find_element(item_, tag);
-  OFString value;
-  if (element == nullptr || element->getOFStringArray(value, false).bad()) {
-    return {};
-  }
-  return to_utf8(std::string(trimmed({value.c_str(), value.size()})), *item_);
+  const std::string stored = stored_text(item_, tag);
+  return is_ascii(stored) ? stored : to_utf8(stored, stored_text(item_->getRootItem(), tags::specific_character_set));
 }
 
+std::vector<std::string> Item::texts(Tag tag) const { return split_values(text(tag)); }
+
 std::string Item::text(Tag tag, std::size_t position) const {
-  const std::vector<std::string> values = split(text(tag));
+  const std::vector<std::string> values = texts(tag);
   return position < values.size() ? values[position] : std::string();
 }
 
-std::vector<double> Item::numbers(Tag tag) const {
-  std::vector<double> values;
-  for (const std::string& word : split(text(tag))) {
-    double value = 0;
-    const char* end = word.data() + word.size();
-    const auto parsed = std::from_chars(word.data() + (word.starts_with('+') ? 1 : 0), end, value);
-    if (parsed.ec != std::errc() || parsed.ptr != end || !std::isfinite(value)) {
-      throw InputError(osem::text(tag), " holds '", word.substr(0, 32), "', which is not a number: mend it");
-    }
-    values.push_back(value);
-  }
-  return values;
-}
+std::vector<double> Item::numbers(Tag tag) const { return parse_numbers(text(tag), tag); }
+
+std::optional<double> Item::positive(Tag tag) const { return number(tag) > 0 ? number(tag) : std::nullopt; }
 
 std::optional<double> Item::number(Tag tag) const {
   const std::vector<double> values = numbers(tag);
@@ -160,16 +150,31 @@ std::vector<double> Item::numbers(Tag tag, std::size_t count) const {
 template <class Number>
 std::vector<double> Item::private_numbers(Tag tag) const {
   const std::span<const Uint8> bytes = untyped_bytes(find_element(item_, tag));
-  if (bytes.size() < sizeof(Number)) {
+  if (bytes.empty()) {
     return numbers(tag);
+  }
+  const std::string words(bytes.begin(), bytes.end());
+  if (bytes.size() < sizeof(Number) || words.find_first_not_of("0123456789.+-\\ ") == std::string::npos) {
+    return parse_numbers(words, tag);
   }
   std::vector<Number> values(bytes.size() / sizeof(Number));
   std::memcpy(values.data(), bytes.data(), values.size() * sizeof(Number));
   return {values.begin(), values.end()};
 }
 
-template std::vector<double> Item::private_numbers<float>(Tag) const;
+template <class Number>
+std::vector<double> Item::private_numbers(const PrivateTag& tag) const {
+  for (std::uint16_t block = 0x10; block <= 0xFF; ++block) {
+    if (text({tag.group, block}) == tag.creator) {
+      return private_numbers<Number>(Tag{tag.group, static_cast<std::uint16_t>(block * 0x100 + tag.offset)});
+    }
+  }
+  return {};
+}
+
 template std::vector<double> Item::private_numbers<double>(Tag) const;
+template std::vector<double> Item::private_numbers<float>(const PrivateTag&) const;
+template std::vector<double> Item::private_numbers<double>(const PrivateTag&) const;
 
 std::vector<Item> Item::items(Tag sequence) const {
   if (const std::span<const Uint8> bytes = untyped_bytes(find_element(item_, sequence)); !bytes.empty()) {
@@ -207,9 +212,9 @@ void Item::set_numbers(Tag tag, const std::vector<double>& values) const {
   set(tag, joined);
 }
 
-Item Item::make_item(Tag sequence) const {
+Item Item::make_item(Tag sequence, std::size_t position) const {
   DcmItem* made = nullptr;
-  check_written(item_->findOrCreateSequenceItem(key(sequence), made), sequence);
+  check_written(item_->findOrCreateSequenceItem(key(sequence), made, static_cast<long>(position)), sequence);
   return Item(made);
 }
 

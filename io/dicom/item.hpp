@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "io/dicom/tags.hpp"
@@ -21,17 +22,22 @@ class Item {
 
   /// In UTF-8, without padding. Several values keep the backslashes between them.
   [[nodiscard]] std::string text(Tag tag) const;
-  /// One of those values.
+  /// Those values apart, or one of them.
+  [[nodiscard]] std::vector<std::string> texts(Tag tag) const;
   [[nodiscard]] std::string text(Tag tag, std::size_t position) const;
 
   /// Throws InputError if a value is not a finite number.
   [[nodiscard]] std::vector<double> numbers(Tag tag) const;
   [[nodiscard]] std::optional<double> number(Tag tag) const;
+  /// Files put 0 for what they do not know.
+  [[nodiscard]] std::optional<double> positive(Tag tag) const;
   /// None, or else exactly `count`.
   [[nodiscard]] std::vector<double> numbers(Tag tag, std::size_t count) const;
-  /// For a private attribute, whose type a file need not give: it is then taken to be Number, float or double.
+  /// For a private attribute, whose type a file need not give: it is then decimal text, or else Number.
   template <class Number>
   [[nodiscard]] std::vector<double> private_numbers(Tag tag) const;
+  template <class Number>
+  [[nodiscard]] std::vector<double> private_numbers(const PrivateTag& tag) const;
 
   [[nodiscard]] std::vector<Item> items(Tag sequence) const;
   [[nodiscard]] Item item(Tag sequence, std::size_t position = 0) const;
@@ -40,11 +46,14 @@ class Item {
   void set(Tag tag, const std::string& value = {}) const;
   /// Decimal strings are as exact as their 16 characters allow.
   void set_numbers(Tag tag, const std::vector<double>& values) const;
-  /// The sequence's first item, made if need be.
-  [[nodiscard]] Item make_item(Tag sequence) const;
+  /// That item of the sequence, made if need be.
+  [[nodiscard]] Item make_item(Tag sequence, std::size_t position = 0) const;
 
  private:
   DcmItem* item_ = nullptr;
 };
+
+/// The values of one attribute, which has backslashes between them.
+std::vector<std::string> split_values(std::string_view values);
 
 }  // namespace osem::dicom

@@ -1,8 +1,10 @@
 #include "io/dicom/kind.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "data/error.hpp"
+#include "io/letter_case.hpp"
 
 namespace osem::dicom {
 namespace {
@@ -18,9 +20,15 @@ constexpr std::array<std::pair<const char*, const char*>, 7> other_collimators{{
 void check_parallel(const Item& detector) {
   constexpr const char* remedy = ": osem models only parallel holes";
   const std::string type = detector.text(tags::collimator_type);
-  for (const auto& [term, name] : other_collimators) {
+  for (const auto& [term, words] : other_collimators) {
     if (type == term) {
-      throw InputError("was taken with ", name, " collimator (", tags::collimator_type, " is ", type, ")", remedy);
+      throw InputError("was taken with ", words, " collimator (", tags::collimator_type, " is ", type, ")", remedy);
+    }
+  }
+  const std::string name = detector.text(tags::collimator_grid_name);
+  for (const char* word : {"fan", "pinhole", "cone", "smartzoom"}) {
+    if (type != "PARA" && lower_case(name).find(word) != std::string::npos) {
+      throw InputError("was taken with the collimator '", name, "' (", tags::collimator_grid_name, ")", remedy);
     }
   }
   if (const double focus = type == "PARA" ? 0 : detector.number(tags::focal_distance).value_or(0); focus != 0) {
@@ -49,6 +57,10 @@ Kind kind_of(const Item& root) {
   const bool is_placed = !root.text(tags::image_position_patient).empty() ||
                          root.item(tags::per_frame_functional_groups_sequence).exists();
   return is_placed && type != "LOCALIZER" ? Kind::volume : Kind::other;
+}
+
+bool is_corrected(const Item& root, const std::string& term) {
+  return std::ranges::count(root.texts(tags::corrected_image), term) > 0;
 }
 
 std::string describe_kind(const Item& root) {

@@ -11,6 +11,9 @@ enum class Kind { projections, planar, volume, other };
 
 Kind kind_of(const Item& root);
 
+/// Whether Corrected Image has this term, such as "DECY".
+bool is_corrected(const Item& root, const std::string& term);
+
 /// To follow "holds", such as "a reconstructed CT image".
 std::string describe_kind(const Item& root);
 

@@ -2,40 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 
 #include "data/error.hpp"
 #include "io/letter_case.hpp"
 
 namespace osem::dicom {
 namespace {
-
-/// A sweep, and the items that describe it.
-struct SweepItems {
-  const Sweep& sweep;
-  Item detector;
-  Item rotation;
-  Index first_view;  ///< In the scan.
-  Index first_step;  ///< The step at which this head is at its start angle.
-};
-
-std::vector<SweepItems> find_items(const Item& root, const FrameOrder& order) {
-  const std::vector<Item> rotations = root.items(tags::rotation_information_sequence);
-  // Some files describe each head in a rotation item of its own.
-  const bool rotation_a_head = rotations.size() == order.sweeps.size() &&
-                               std::ranges::all_of(order.sweeps, [](const Sweep& each) { return each.rotation == 0; });
-  std::vector<SweepItems> found;
-  Index first_view = 0;
-  for (const Sweep& sweep : order.sweeps) {
-    // Some number the views on from one head or rotation to the next.
-    const bool numbered_on = !found.empty() && sweep.steps.front() == found.back().sweep.steps.back() + 1;
-    found.push_back({sweep, root.item(tags::detector_information_sequence, sweep.head),
-                     root.item(tags::rotation_information_sequence, rotation_a_head ? found.size() : sweep.rotation),
-                     first_view, numbered_on ? sweep.steps.front() : 0});
-    first_view += std::ssize(sweep.steps);
-  }
-  return found;
-}
 
 /// Negative for a clockwise rotation.
 std::optional<double> step_deg(const Item& rotation) {
@@ -82,7 +54,7 @@ void read_angles(const Item& root, const std::vector<SweepItems>& sweeps, ScanHe
     const std::optional<double> start = step ? start_deg(items, sweeps.front(), root, *step) : std::nullopt;
     if (!step || !start) {
       header.findings.push_back(
-          doubt(Check::header, "detector ", items.sweep.head + 1, " has no ",
+          doubt(Check::angles, "detector ", items.sweep.head + 1, " has no ",
                 step ? text(tags::start_angle) : text(tags::angular_step, " or no ", tags::rotation_direction),
                 " in rotation ", items.sweep.rotation + 1, ", so the angles are unknown"));
       return;
@@ -92,6 +64,45 @@ void read_angles(const Item& root, const std::vector<SweepItems>& sweeps, ScanHe
     }
   }
   header.geometry.angles_deg = angles;
+}
+
+/// Some cameras list each head's whole turn after the last one's, as if one head had gone on turning.
+void part_turns(const Item& root, Index heads, ScanHeader& header) {
+  std::vector<double>& angles = header.geometry.angles_deg;
+  const Index views = std::ssize(angles) / heads;
+  if (heads == 1 || views < 2 || root.number(tags::number_of_detectors).value_or(1) == 1) {
+    return;
+  }
+  const double step = std::abs(angles[1] - angles[0]);
+  if (std::abs(step * static_cast<double>(views) - 360) > step / 2) {
+    return;
+  }
+  bool is_assumed = false;
+  for (Index head = 1; head < heads; ++head) {
+    const std::optional<double> start = root.item(tags::detector_information_sequence, head).number(tags::start_angle);
+    const double apart = start ? *start - angles[0] : 360 * static_cast<double>(head) / static_cast<double>(heads);
+    is_assumed |= !start;
+    std::transform(angles.begin(), angles.begin() + views, angles.begin() + head * views,
+                   [&](double angle) { return angle + apart; });
+  }
+  if (is_assumed) {
+    header.findings.push_back(refusal(Check::angles, "lists ", heads, " detectors as one turn of ", 360 * heads,
+                                      " degrees, with no ", tags::start_angle,
+                                      " for each head: accept this if they are ", 360 / heads, " degrees apart"));
+  }
+}
+
+/// Mediso gives one radius a view, or in a gated scan one a frame.
+std::vector<double> mediso_radii(const FrameOrder& order, const SweepItems& items) {
+  const std::vector<double> list = items.rotation.private_numbers<double>(tags::mediso_radii);
+  if (std::ssize(list) <= std::max(order.views, std::ranges::max(order.frames))) {
+    return list;
+  }
+  std::vector<double> radii(order.views);
+  for (Index view = 0; view < order.views; ++view) {
+    radii[view] = list[order.frame({}, view)];
+  }
+  return radii;
 }
 
 /// The sweep's radii, from a list of one value for all, one a step, or one for each view of a longer run that it is
@@ -116,12 +127,16 @@ std::vector<double> pick_radii(const std::vector<double>& list, const SweepItems
 }
 
 /// A list is preferred to one value, and the head's own to the rotation's, though a head's is of its first rotation.
-std::vector<double> sweep_radii(const Item& root, const std::vector<SweepItems>& sweeps, const SweepItems& items) {
+std::vector<double> sweep_radii(const Item& root, const FrameOrder& order, const std::vector<SweepItems>& sweeps,
+                                const SweepItems& items) {
   const auto of_head = [&](const SweepItems& other) { return other.sweep.head == items.sweep.head; };
   const auto last = std::find_if(sweeps.rbegin(), sweeps.rend(), of_head);
   const Range head_views{std::ranges::find_if(sweeps, of_head)->first_view,
                          last->first_view + std::ssize(last->sweep.steps)};
-  const Range all_views{0, sweeps.back().first_view + std::ssize(sweeps.back().sweep.steps)};
+  const Range all_views{0, order.views};
+  if (std::vector<double> radii = pick_radii(mediso_radii(order, items), items, all_views); !radii.empty()) {
+    return radii;
+  }
   std::vector<double> own = items.detector.numbers(tags::radial_position);
   if (head_views == all_views && own.size() > 1) {
     // The file may call all views one detector's, and yet list the radii head by head.
@@ -160,15 +175,15 @@ void add_ge_offsets(const Item& root, ScanHeader& header) {
     header.notes.push_back(text("each view's radius includes GE's offset from ", tags::ge_view_offsets));
   } else if (!offsets.empty()) {
     header.findings.push_back(
-        doubt(Check::header, "the offsets in ", tags::ge_view_offsets, " do not fit the views and are ignored"));
+        doubt(Check::orbit, "the offsets in ", tags::ge_view_offsets, " do not fit the views and are ignored"));
   }
 }
 
-void read_radii(const Item& root, const std::vector<SweepItems>& sweeps, ScanHeader& header) {
+void read_radii(const Item& root, const FrameOrder& order, const std::vector<SweepItems>& sweeps, ScanHeader& header) {
   std::vector<double> radii;
   bool any_given = false;
   for (const SweepItems& items : sweeps) {
-    std::ranges::copy(sweep_radii(root, sweeps, items), std::back_inserter(radii));
+    std::ranges::copy(sweep_radii(root, order, sweeps, items), std::back_inserter(radii));
     any_given |= items.detector.number(tags::radial_position).value_or(0) != 0 ||
                  items.rotation.number(tags::radial_position).value_or(0) != 0;
   }
@@ -177,26 +192,7 @@ void read_radii(const Item& root, const std::vector<SweepItems>& sweeps, ScanHea
     add_ge_offsets(root, header);
   } else if (any_given) {
     header.findings.push_back(
-        doubt(Check::header, tags::radial_position, " does not give every view a radius and is ignored"));
-  }
-}
-
-/// Heads count at the same time, and views and rotations follow each other with no pause.
-void read_times(const std::vector<SweepItems>& sweeps, Acquisition& acquisition) {
-  const auto duration_s = [](const SweepItems& items) {
-    return items.rotation.number(tags::actual_frame_duration).value_or(0) / 1000;
-  };
-  if (!std::ranges::all_of(sweeps, [&](const SweepItems& items) { return duration_s(items) > 0; })) {
-    return;
-  }
-  std::map<Index, double> head_clocks_s;
-  for (const SweepItems& items : sweeps) {
-    double& clock_s = head_clocks_s[items.sweep.head];
-    for (const Index step : items.sweep.steps) {
-      acquisition.view_duration_s.push_back(duration_s(items) / static_cast<double>(acquisition.time_slots));
-      acquisition.view_start_s.push_back(clock_s + static_cast<double>(step - items.first_step) * duration_s(items));
-    }
-    clock_s = acquisition.view_start_s.back() + duration_s(items);
+        doubt(Check::orbit, tags::radial_position, " does not give every view a radius and is ignored"));
   }
 }
 
@@ -225,8 +221,10 @@ void read_orbit(const Item& root, const FrameOrder& order, ScanHeader& header) {
   const std::vector<SweepItems> sweeps = find_items(root, order);
   check_one_bed(sweeps);
   read_angles(root, sweeps, header);
-  read_radii(root, sweeps, header);
-  read_times(sweeps, header.acquisition);
+  if (sweeps.size() == 1) {
+    part_turns(root, merged_heads(root, order), header);
+  }
+  read_radii(root, order, sweeps, header);
 }
 
 }  // namespace osem::dicom

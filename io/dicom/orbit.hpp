@@ -1,4 +1,4 @@
-// The angle, radius and time of each view of an NM file.
+// The angle and radius of each view of an NM file.
 #pragma once
 
 #include "io/contents.hpp"
@@ -6,7 +6,7 @@
 
 namespace osem::dicom {
 
-/// Fills the header's angles, radii and view times. What the file does not give for every view stays empty.
+/// Fills the header's angles and radii. What the file does not give for every view stays empty.
 /// Throws InputError if the rotations are at different bed positions.
 void read_orbit(const Item& root, const FrameOrder& order, ScanHeader& header);
 

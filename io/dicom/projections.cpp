@@ -9,6 +9,7 @@
 #include "io/dicom/scale.hpp"
 #include "io/dicom/series.hpp"
 #include "io/dicom/study.hpp"
+#include "io/dicom/view_times.hpp"
 
 namespace osem::dicom {
 namespace {
@@ -31,6 +32,23 @@ EnergyWindow read_window(const Item& item) {
   return window;
 }
 
+/// What was done to the counts before they were stored.
+void check_history(const File& file, ScanHeader& header) {
+  const Item root = file.root();
+  if (file.is_lossy()) {
+    const std::string ratio = root.text(tags::lossy_image_compression_ratio, 0);
+    header.findings.push_back(doubt(Check::lossy, "the frames were compressed with loss", ratio.empty() ? "" : ", by ",
+                                    ratio, ", so these are not the measured counts: export the original"));
+  }
+  if (is_corrected(root, "ATTN")) {
+    header.findings.push_back(doubt(Check::attenuation, "its counts are already corrected for attenuation (",
+                                    tags::corrected_image, " has ATTN): give no --ct or --mu map"));
+  }
+  if (is_corrected(root, "SCAT")) {
+    header.notes.push_back(text("its counts are already corrected for scatter: ", tags::corrected_image, " has SCAT"));
+  }
+}
+
 Projections read_projections(const File& file) {
   const Item root = file.root();
   check_is_parallel_tomography(root);
@@ -50,16 +68,14 @@ Projections read_projections(const File& file) {
                         .time_slots = order.time_slots,
                         .manufacturer = root.text(tags::manufacturer),
                         .model = root.text(tags::manufacturer_model_name),
-                        .study = read_study(root)};
+                        .study = read_study(file)};
   for (const Index window : order.windows) {
     header.acquisition.windows.push_back(read_window(root.item(tags::energy_window_information_sequence, window)));
   }
   read_orbit(root, order, header);
   std::vector<Flips> flips = read_heads(root, order, header);
-  if (file.is_lossy()) {
-    header.findings.push_back(
-        doubt(Check::header, "the frames were compressed with loss, so these are not the measured counts"));
-  }
+  read_view_times(root, order, header);
+  check_history(file, header);
   return {std::move(header), std::move(order), std::move(flips)};
 }
 

@@ -4,12 +4,15 @@
 #include <ctime>
 #include <iomanip>
 #include <numeric>
+#include <sstream>
 
 #include "io/dicom/dicom.hpp"
 #include "io/dicom/file.hpp"
 #include "io/dicom/scale.hpp"
+#include "io/dicom/series_label.hpp"
+#include "io/dicom/settings.hpp"
 #include "io/dicom/study.hpp"
-#include "io/metadata.hpp"
+#include "io/placement.hpp"
 
 namespace osem::dicom {
 namespace {
@@ -31,9 +34,7 @@ void write_identity(const Item& root) {
   root.set(tags::series_instance_uid, new_uid());
   root.set(tags::modality, "NM");
   root.set(tags::image_type, R"(DERIVED\PRIMARY\RECON TOMO\EMISSION)");
-  root.set(tags::series_number, "1000");
   root.set(tags::instance_number, "1");
-  root.set(tags::series_description, "osem, for research only");
   root.set(tags::manufacturer, "osem");
   root.set(tags::software_versions, OSEM_VERSION);
   root.set(tags::counts_accumulated);
@@ -44,8 +45,7 @@ void write_identity(const Item& root) {
   root.set(tags::content_time, text(std::put_time(&local, "%H%M%S")));
 }
 
-/// All of them as a comment, and the energy window and corrections where other programs look for them.
-void write_settings(const Item& root, const Attributes& settings) {
+void write_energy_window(const Item& root, const Attributes& settings) {
   root.set(tags::energy_window_information_sequence);
   std::istringstream energies(find_text(settings, "window_energies"));  // Such as "187.2-228.8 keV".
   energies.imbue(std::locale::classic());
@@ -58,17 +58,33 @@ void write_settings(const Item& root, const Attributes& settings) {
     range.set_numbers(tags::energy_window_lower_limit, {window.lower_kev});
     range.set_numbers(tags::energy_window_upper_limit, {window.upper_kev});
   }
-  std::string corrections;
-  for (const auto& [setting, term] : {std::pair{"attenuation", "ATTN"}, {"scatter", "SCAT"}, {"decay_to", "DECY"}}) {
-    corrections += settings.contains(setting) ? text(corrections.empty() ? "" : "\\", term) : "";
-  }
-  root.set(tags::corrected_image, corrections);
-  constexpr std::size_t longest_comment = 10240;
-  const std::string json = json_text(without_identity(settings));
-  root.set(json.size() <= longest_comment ? tags::image_comments : tags::text_value, json);
 }
 
-void write_frames(const File& file, const Volume& volume) {
+/// The camera's corrections and osem's, and the object that the image was made from.
+void write_history(const Item& root, const Study& study, const Attributes& settings) {
+  std::vector<std::string> terms = split_values(kept_text(study, tags::corrected_image));
+  for (const auto& [term, is_made] : {std::pair{"ATTN", was_applied(settings, "attenuation")},
+                                      {"SCAT", was_applied(settings, "scatter")},
+                                      {"DECY", study.corrected_to.has_value()}}) {
+    if (is_made && std::ranges::count(terms, term) == 0) {
+      terms.emplace_back(term);
+    }
+  }
+  std::string corrections;
+  for (const std::string& term : terms) {
+    corrections += (corrections.empty() ? "" : "\\") + term;
+  }
+  root.set(tags::corrected_image, corrections);
+  const std::string source_class = kept_text(study, tags::sop_class_uid);
+  const std::string source = kept_text(study, tags::sop_instance_uid);
+  if (!source_class.empty() && !source.empty()) {
+    const Item reference = root.make_item(tags::source_image_sequence);
+    reference.set(tags::referenced_sop_class_uid, source_class);
+    reference.set(tags::referenced_sop_instance_uid, source);
+  }
+}
+
+void write_frames(const File& file, const Volume& volume, bool backwards) {
   const Item root = file.root();
   const ImageShape& shape = volume.image.shape();
   const std::span<const float> values = volume.image.values();
@@ -79,8 +95,11 @@ void write_frames(const File& file, const Volume& volume) {
   const bool fits_exactly = largest <= top && std::ranges::all_of(values, [](float v) { return v == std::round(v); });
   const Scale scale{.slope = fits_exactly ? 1 : largest / top, .units = volume.units};
   Buffer<std::uint16_t> stored(values.size());
-  std::ranges::transform(values, stored.begin(),
-                         [&](float value) { return static_cast<std::uint16_t>(std::lround(value / scale.slope)); });
+  for (Index frame = 0; frame < shape.slices; ++frame) {
+    const Index z = backwards ? shape.slices - 1 - frame : frame;
+    std::ranges::transform(volume.image.values({z, z + 1}), stored.begin() + frame * shape.ny * shape.nx,
+                           [&](float value) { return static_cast<std::uint16_t>(std::lround(value / scale.slope)); });
+  }
   file.set_frames(stored);
 
   const auto set = [&](Tag tag, Index value) { root.set(tag, text(value)); };
@@ -106,6 +125,13 @@ void write_frames(const File& file, const Volume& volume) {
 
 double dot(const Point& a, const Point& b) { return std::inner_product(a.begin(), a.end(), b.begin(), 0.0); }
 
+/// Whether the slices run against the normal of their rows and columns.
+bool is_left_handed(const Placement& placement) {
+  const auto& [row, column, across] = placement.steps_mm;
+  return dot(across, {row[1] * column[2] - row[2] * column[1], row[2] * column[0] - row[0] * column[2],
+                      row[0] * column[1] - row[1] * column[0]}) < 0;
+}
+
 void write_placement(const Item& root, const std::optional<Placement>& placement) {
   const Item detector = root.make_item(tags::detector_information_sequence);
   for (const Tag tag : {tags::image_position_patient, tags::image_orientation_patient, tags::focal_distance}) {
@@ -127,11 +153,9 @@ void write_placement(const Item& root, const std::optional<Placement>& placement
   if (!(std::max({std::abs(dot(row, column)), std::abs(dot(row, across)), std::abs(dot(column, across))}) < 1e-3)) {
     throw InputError("a RECON TOMO image cannot hold this volume's sheared grid", other_format_remedy);
   }
-  const Point normal{row[1] * column[2] - row[2] * column[1], row[2] * column[0] - row[0] * column[2],
-                     row[0] * column[1] - row[1] * column[0]};
   root.set_numbers(tags::pixel_spacing, {sizes[1], sizes[0]});
   root.set_numbers(tags::slice_thickness, {sizes[2]});
-  root.set_numbers(tags::spacing_between_slices, {std::copysign(sizes[2], dot(normal, across))});
+  root.set_numbers(tags::spacing_between_slices, {sizes[2]});
   detector.set_numbers(tags::image_orientation_patient, {row[0], row[1], row[2], column[0], column[1], column[2]});
   if (placement->has_position) {
     detector.set_numbers(tags::image_position_patient, {placement->origin_mm.begin(), placement->origin_mm.end()});
@@ -146,9 +170,15 @@ void write_volume(const FilePath& temporary, const Volume& volume, const Attribu
   const File file;
   write_identity(file.root());
   write_study(file.root(), volume.study);
-  write_settings(file.root(), settings);
-  write_placement(file.root(), volume.placement);
-  write_frames(file, volume);
+  write_series_label(file.root(), volume.study, settings);
+  write_history(file.root(), volume.study, settings);
+  write_energy_window(file.root(), settings);
+  // Spacing Between Slices may be negative, but many programs drop its sign.
+  const bool backwards = volume.placement && is_left_handed(*volume.placement);
+  write_settings(file.root(), {settings, backwards});
+  write_placement(file.root(),
+                  backwards ? reversed(*volume.placement, 2, volume.image.shape().slices) : volume.placement);
+  write_frames(file, volume, backwards);
   file.save(temporary);
 }
 

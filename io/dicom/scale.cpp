@@ -48,8 +48,7 @@ Scale read_scale(const Item& root, const Item& rescale, const Item& mapping) {
     if (agrees ? mapped.units != Units::unknown : changes_nothing) {
       scale = mapped;
     }
-  } else if (changes_nothing && root.text(tags::siemens_creator) == "SIEMENS MED NM" &&
-             root.text(tags::image_type, 2).starts_with("RECON")) {
+  } else if (changes_nothing && root.text(tags::image_type, 2).starts_with("RECON")) {
     const std::vector<double> divisor = root.private_numbers<float>(tags::siemens_pixel_scale);
     scale.slope = !divisor.empty() && divisor[0] > 0 ? 1 / divisor[0] : 1;
   }
@@ -70,6 +69,9 @@ void write_scale(const Item& root, const Scale& scale, double lowest_stored, dou
   root.set_numbers(tags::rescale_slope, {scale.slope});
   root.set_numbers(tags::rescale_intercept, {scale.intercept});
   root.set(tags::rescale_type, names.term);
+  if (scale.units == Units::counts || scale.units == Units::becquerel_per_ml) {
+    root.set(tags::units, names.term);
+  }
   const Item mapping = root.make_item(tags::real_world_value_mapping_sequence);
   mapping.set(tags::lut_label, names.term);
   mapping.set(tags::lut_explanation, names.meaning);

@@ -35,21 +35,39 @@ std::vector<SeriesFile> open_folder(const FilePath& folder, Kind kind) {
   return first;
 }
 
-void check_one_series(const std::vector<SeriesFile>& files) {
-  std::map<std::string, std::vector<const SeriesFile*>> series;
-  for (const SeriesFile& member : files) {
-    series[member.file.root().text(tags::series_instance_uid)].push_back(&member);
+using Series = std::vector<SeriesFile>;
+
+/// How surely a series is a study's CT: 0 if it is none, more if it has several slices, and most if they are original.
+int ct_rank(const Series& series) {
+  const Item root = series.front().file.root();
+  if (root.text(tags::modality) != "CT") {
+    return 0;
   }
+  const bool is_stack = series.size() > 1 || root.number(tags::number_of_frames) > 1;
+  return is_stack ? (root.text(tags::image_type, 0) == "ORIGINAL" ? 3 : 2) : 1;
+}
+
+Series choose_series(std::vector<SeriesFile> files) {
+  std::map<std::string, Series> series;
+  for (SeriesFile& member : files) {
+    const Item root = member.file.root();
+    series[root.text(tags::series_instance_uid) + root.text(tags::modality)].push_back(std::move(member));
+  }
+  int best = 0;
+  for (const auto& [uid, members] : series) {
+    best = std::max(best, ct_rank(members));
+  }
+  std::erase_if(series, [&](const auto& entry) { return ct_rank(entry.second) < best; });
   if (series.size() == 1) {
-    return;
+    return std::move(series.begin()->second);
   }
   constexpr std::size_t longest_list = 600;
   std::string list;
   for (const auto& [uid, members] : series) {
-    const Item root = members.front()->file.root();
+    const Item root = members.front().file.root();
     list +=
         text(list.empty() ? "" : "; ", root.text(tags::modality), " '", root.text(tags::series_description), "' in ",
-             members.size(), members.size() == 1 ? " file, " : " files, such as ", members.front()->name.string());
+             members.size(), members.size() == 1 ? " file, " : " files, such as ", members.front().name.string());
     if (list.size() > longest_list) {
       list += "; ...";
       break;
@@ -61,13 +79,11 @@ void check_one_series(const std::vector<SeriesFile>& files) {
 }  // namespace
 
 std::vector<SeriesFile> open_series(const FilePath& file_or_folder) {
-  std::vector<SeriesFile> files;
   if (is_directory(file_or_folder)) {
-    files = open_folder(file_or_folder, Kind::volume);
-    check_one_series(files);
-  } else {
-    files.push_back({{}, File(file_or_folder)});
+    return choose_series(open_folder(file_or_folder, Kind::volume));
   }
+  std::vector<SeriesFile> files;
+  files.push_back({{}, File(file_or_folder)});
   return files;
 }
 

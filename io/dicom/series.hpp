@@ -19,8 +19,8 @@ struct SeriesFile {
 };
 
 /// The file itself, or the files of a folder's one series of slices. Scouts, reports, screen captures and second copies
-/// are passed over, and so are projections if there are slices. Throws InputError, naming them, if several series are
-/// left.
+/// are passed over, and so are projections if there are slices, and other series if there is a CT.
+/// Throws InputError, naming them, if several series are left.
 std::vector<SeriesFile> open_series(const FilePath& file_or_folder);
 
 /// For a scan: the file itself, or the one file of projections in a folder.

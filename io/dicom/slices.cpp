@@ -21,6 +21,7 @@ struct SlicePlane {
   double thickness_mm = 1;
   bool has_size = false;
   bool has_position = false;
+  bool has_direction = false;
 
   [[nodiscard]] Vector normal() const { return along_row.cross(along_column).normalized(); }
 };
@@ -38,6 +39,7 @@ SlicePlane read_plane(const Item& with_position, const Item& with_orientation, c
     }
     plane.along_row = row.normalized();
     plane.along_column = column.normalized();
+    plane.has_direction = true;
   }
   if (const std::vector<double> position = with_position.numbers(tags::image_position_patient, 3); !position.empty()) {
     plane.position = Vector(position.data());
@@ -66,7 +68,7 @@ std::vector<SlicePlane> nm_planes(const Item& root, Index frames) {
   double step_mm = root.number(tags::spacing_between_slices).value_or(0);
   if (step_mm == 0) {
     step_mm = -first.thickness_mm;
-    first.has_position = false;  // The slices could run either way.
+    first.has_position = first.has_direction = false;  // The slices could run either way.
   }
   first.thickness_mm = step_mm;
   const std::vector<Index> indices = read_vector(root, tags::slice_vector, frames);
@@ -124,32 +126,37 @@ std::vector<SlicePlane> read_planes(const File& file, ImageShape& shape) {
                                                                                       : placed_planes(root, own.slices);
 }
 
-Vector even_step(const std::vector<SlicePlane>& planes) {
+/// The direction from each slice to the next, scaled to advance 1 mm along their normal.
+Vector stacking_line(const std::vector<SlicePlane>& planes, const std::vector<double>& offsets_mm) {
+  Vector line = (planes.back().position - planes.front().position) / offsets_mm.back();
+  const double tolerance_mm = std::max(0.15 * offsets_mm.back() / static_cast<double>(planes.size() - 1), 0.1);
+  for (std::size_t index = 0; index < planes.size(); ++index) {
+    const double aside_mm = (planes[index].position - planes.front().position - offsets_mm[index] * line).norm();
+    if (aside_mm > tolerance_mm) {
+      throw InputError("has slices that are not on one line: one is ", aside_mm, " mm aside; keep one acquisition");
+    }
+  }
+  return line;
+}
+
+/// Fills the stack's number of slices and their sources, and returns the step between them.
+Vector space_evenly(const std::vector<SlicePlane>& planes, SliceStack& stack) {
   const SlicePlane& first = planes.front();
   if (planes.size() == 1) {
     return first.normal() * first.thickness_mm;
   }
-  std::vector<double> gaps;
-  for (std::size_t index = 1; index < planes.size(); ++index) {
-    gaps.push_back(std::abs((planes[index].position - planes[index - 1].position).dot(first.normal())));
+  std::vector<double> offsets_mm(planes.size());
+  std::ranges::transform(planes, offsets_mm.begin(), [&](const SlicePlane& plane) {
+    return std::abs((plane.position - first.position).dot(first.normal()));
+  });
+  // Labels must not be mixed, nor the counts in voxels of different sizes.
+  const Units units = first.slice.scale.units;
+  EvenSlices even = even_slices(offsets_mm, units != Units::unknown && units != Units::counts, stack.findings);
+  stack.blends = std::move(even.blends);
+  if (!stack.blends.empty()) {
+    stack.shape.slices = std::ssize(stack.blends);
   }
-  const auto [smallest, largest] = std::ranges::minmax_element(gaps);
-  const auto place = [&](auto gap) {
-    const Vector& position = planes[gap - gaps.begin()].position;
-    return text("(", position[0], ", ", position[1], ", ", position[2], ") mm");
-  };
-  if (*smallest < 1e-3) {
-    throw InputError("has several slices at ", place(smallest), ", as a dynamic or gated series does: keep one volume");
-  }
-  Vector step = (planes.back().position - first.position) / static_cast<double>(gaps.size());
-  for (std::size_t index = 0; index < planes.size(); ++index) {
-    // Positions are often rounded to 0.1 mm.
-    if ((planes[index].position - first.position - static_cast<double>(index) * step).norm() > 0.15 * step.norm()) {
-      throw InputError("has slices that are not evenly spaced on one line: gaps run from ", *smallest, " to ", *largest,
-                       " mm, the largest after ", place(largest), "; add any missing file, or resample the series");
-    }
-  }
-  return step;
+  return stacking_line(planes, offsets_mm) * even.step_mm;
 }
 
 Point to_point(const Vector& vector) { return {vector[0], vector[1], vector[2]}; }
@@ -173,14 +180,15 @@ SliceStack stack_slices(const std::vector<SeriesFile>& files) {
       }
     });
   }
-  check_shape(stack.shape);
   std::ranges::stable_sort(planes, {}, &SlicePlane::order);
   const SlicePlane& first = planes.front();
-  const Vector step = even_step(planes);
+  const Vector step = space_evenly(planes, stack);
+  check_shape(stack.shape);
   if (first.has_size) {
     stack.placement = {to_point(first.position),
                        {to_point(first.along_row), to_point(first.along_column), to_point(step)},
                        first.has_position};
+    stack.placement->has_direction = !first.has_position && first.has_direction;
   }
   std::ranges::transform(planes, std::back_inserter(stack.slices), &SlicePlane::slice);
   return stack;

@@ -1,17 +1,23 @@
 #include "io/dicom/study.hpp"
 
 #include <algorithm>
-#include <array>
 
-#include "data/decay.hpp"
-#include "io/dicom/file.hpp"
+#include "io/dicom/moments.hpp"
+#include "io/dicom/tracers.hpp"
 
 namespace osem::dicom {
 namespace {
 
 /// Attributes that are kept, and the sequences that lead to the item that holds them.
 struct Kept {
-  enum Rule { if_known, even_if_empty, all_or_none };
+  enum Rule {
+    if_known,
+    even_if_empty,
+    all_or_none,
+    each_item,     ///< All or none, of every item of one sequence, with backslashes between the items' values.
+    only_read,     ///< The image has its own, made from these.
+    only_written,  ///< Files of release 0.1.0 hold them here, and not in a Tracer.
+  };
 
   Rule rule;
   std::vector<Tag> path;
@@ -37,13 +43,21 @@ std::vector<Kept> kept_attributes() {
        {},
        {tags::issuer_of_patient_id, tags::patient_age, tags::patient_size, tags::patient_weight,
         tags::study_description, tags::body_part_examined, tags::laterality, tags::timezone_offset_from_utc}},
-      {Kept::all_or_none, {}, {tags::patient_identity_removed, tags::deidentification_method}},
+      {Kept::if_known,
+       {},
+       {tags::patient_identity_removed, tags::deidentification_method, tags::longitudinal_temporal_information_modified,
+        tags::lossy_image_compression, tags::lossy_image_compression_ratio, tags::lossy_image_compression_method}},
+      {Kept::each_item, {tags::deidentification_method_code_sequence}, code},
+      {Kept::only_read,
+       {},
+       {tags::sop_class_uid, tags::sop_instance_uid, tags::series_number, tags::series_description, tags::image_id,
+        tags::corrected_image}},
       {Kept::all_or_none, {tags::patient_orientation_code_sequence}, code},
       {Kept::all_or_none,
        {tags::patient_orientation_code_sequence, tags::patient_orientation_modifier_code_sequence},
        code},
       {Kept::all_or_none, {tags::patient_gantry_relationship_code_sequence}, code},
-      {Kept::if_known,
+      {Kept::only_written,
        {tags::radiopharmaceutical_information_sequence},
        {tags::radiopharmaceutical, tags::radiopharmaceutical_start_time, tags::radiopharmaceutical_start_date_time,
         tags::radionuclide_total_dose}},
@@ -55,101 +69,88 @@ std::vector<Kept> kept_attributes() {
         tags::number_of_frames_in_rotation}}};
 }
 
-struct NuclideCode {
-  const char* name;
-  const char* snomed;
-  const char* old_snomed;
-  const char* meaning;
-};
-
-// From the standard's context groups 18 and 4020.
-constexpr std::array<NuclideCode, 11> nuclide_codes{{{"Tc-99m", "72454006", "C-163A8", "^99m^Technetium"},
-                                                     {"Lu-177", "447553000", "C-101ED", "^177^Lutetium"},
-                                                     {"I-123", "21572004", "C-114A4", "^123^Iodine"},
-                                                     {"I-131", "1368003", "C-114B1", "^131^Iodine"},
-                                                     {"In-111", "56609000", "C-145A4", "^111^Indium"},
-                                                     {"Tl-201", "60057003", "C-138A9", "^201^Thallium"},
-                                                     {"Ga-67", "2008008", "C-131A2", "^67^Gallium"},
-                                                     {"Y-90", "14691008", "C-162A7", "^90^Yttrium"},
-                                                     {"Sm-153", "419804008", "C-B1134", "^153^Samarium"},
-                                                     {"Ra-223", "24853006", "C-136A2", "^223^Radium"},
-                                                     {"F-18", "77004003", "C-111A1", "^18^Fluorine"}}};
-
-std::string read_nuclide(const Item& root) {
-  const Item drug = root.item(tags::radiopharmaceutical_information_sequence);
-  const Item code = drug.item(tags::radionuclide_code_sequence);
-  const std::string value = code.text(tags::code_value);
-  for (const NuclideCode& known : nuclide_codes) {
-    if (value == known.snomed || value == known.old_snomed) {
-      return known.name;
+std::optional<double> read_tube_kvp(const Item& root) {
+  for (const Tag groups : {tags::shared_functional_groups_sequence, tags::per_frame_functional_groups_sequence}) {
+    if (const std::optional<double> kvp = root.item(groups).item(tags::ct_x_ray_details_sequence).positive(tags::kvp)) {
+      return kvp;
     }
   }
-  if (const std::string meaning = code.text(tags::code_meaning); !meaning.empty()) {
-    return find_nuclide(meaning).value_or(Nuclide{meaning}).name;
-  }
-  std::vector<std::string> hints{drug.text(tags::radiopharmaceutical)};
-  for (const Item& window : root.items(tags::energy_window_information_sequence)) {
-    hints.push_back(window.text(tags::energy_window_name));
-  }
-  for (const std::string& hint : hints) {
-    if (const std::optional<Nuclide> nuclide = find_nuclide(hint)) {
-      return nuclide->name;
-    }
-  }
-  return {};
+  return root.positive(tags::kvp);
 }
 
-void write_nuclide(const Item& root, const std::string& name) {
-  if (name.empty()) {
+void read_kept(const Item& root, const Kept& kept, Study& study) {
+  std::vector<Item> items{root};
+  for (const Tag sequence : kept.path) {
+    items = items.empty() ? items : items.front().items(sequence);
+  }
+  items.resize(kept.rule == Kept::each_item ? items.size() : 1);
+  for (const Tag tag : kept.attributes) {
+    std::string values;
+    for (const Item& item : items) {
+      values += (values.empty() ? "" : "\\") + item.text(tag);
+    }
+    if (!values.empty()) {
+      study.dicom[kept.name(tag)] = values;
+    }
+  }
+}
+
+void write_kept(const Item& root, const Kept& kept, const Study& study) {
+  const auto is_known = [&](Tag tag) { return study.dicom.contains(kept.name(tag)); };
+  const bool needs_all = kept.rule == Kept::all_or_none || kept.rule == Kept::each_item;
+  if (needs_all && !std::ranges::all_of(kept.attributes, is_known)) {
     return;
   }
-  const Item code =
-      root.make_item(tags::radiopharmaceutical_information_sequence).make_item(tags::radionuclide_code_sequence);
-  const std::string usual_name = find_nuclide(name).value_or(Nuclide{name}).name;
-  const auto* known = std::ranges::find(nuclide_codes, usual_name, &NuclideCode::name);
-  const bool standard = known != nuclide_codes.end();
-  // A scheme whose name starts with 99 is private.
-  code.set(tags::code_value, standard ? known->snomed : usual_name.substr(0, 16));
-  code.set(tags::coding_scheme_designator, standard ? "SCT" : "99OSEM");
-  code.set(tags::code_meaning, standard ? known->meaning : usual_name.substr(0, 64));
+  for (const Tag tag : kept.attributes) {
+    if (!is_known(tag) && kept.rule != Kept::even_if_empty) {
+      continue;
+    }
+    const std::string value = is_known(tag) ? study.dicom.at(kept.name(tag)) : "";
+    const std::vector<std::string> values = kept.rule == Kept::each_item ? split_values(value) : std::vector{value};
+    for (std::size_t position = 0; position < values.size(); ++position) {
+      Item item = root;
+      for (const Tag sequence : kept.path) {
+        item = item.make_item(sequence, position);
+      }
+      item.set(tag, values[position]);
+    }
+  }
 }
 
-void read_start(const Item& root, Study& study) {
-  const std::string both = root.text(tags::acquisition_date_time);
-  const std::size_t date_length = std::min<std::size_t>(both.size(), 8);
-  // A date and a time are taken together, since they may be on either side of midnight.
-  const std::array<std::pair<std::string, std::string>, 3> starts{
-      {{root.text(tags::acquisition_date), root.text(tags::acquisition_time)},
-       {both.substr(0, date_length), both.substr(date_length, both.find_first_of("+-") - date_length)},
-       {root.text(tags::series_date), root.text(tags::series_time)}}};
-  for (const auto& [date, time] : starts) {
-    const Moment given = moment_from(date, time);
-    if (!study.start.seconds && given.seconds) {
-      study.start = {given.day ? given.day : study.start.day, given.seconds};
-    } else if (!study.start.day) {
-      study.start.day = given.day;
-    }
+/// What the standard requires, and the source may lack.
+void write_required(const Item& root) {
+  if (root.text(tags::study_instance_uid).empty()) {
+    root.set(tags::study_instance_uid, new_uid());
+  }
+  if (root.text(tags::body_part_examined).empty() && root.text(tags::laterality).empty()) {
+    root.set(tags::laterality);
+  }
+  if (root.text(tags::patient_identity_removed) == "YES" && root.text(tags::deidentification_method).empty() &&
+      !root.item(tags::deidentification_method_code_sequence).exists()) {
+    root.set(tags::deidentification_method, "Not stated by the source");
   }
 }
 
 }  // namespace
 
-Study read_study(const Item& root) {
-  Study study{.frame_of_reference = root.text(tags::frame_of_reference_uid)};
-  if (const std::string nuclide = read_nuclide(root); !nuclide.empty()) {
-    study.tracers = {{nuclide}};
-  }
-  read_start(root, study);
+std::string kept_text(const Study& study, Tag tag) {
+  const auto found = study.dicom.find(keyword(tag));
+  return found == study.dicom.end() ? std::string() : found->second;
+}
+
+Study read_study(const File& file) {
+  const Item root = file.root();
+  Study study{.tracers = read_tracers(root),
+              .frame_of_reference = root.text(tags::frame_of_reference_uid),
+              .tube_kvp = read_tube_kvp(root)};
+  read_moments(root, study);
   for (const Kept& kept : kept_attributes()) {
-    Item item = root;
-    for (const Tag sequence : kept.path) {
-      item = item.item(sequence);
+    if (kept.rule != Kept::only_written) {
+      read_kept(root, kept, study);
     }
-    for (const Tag tag : kept.attributes) {
-      if (std::string value = item.text(tag); !value.empty()) {
-        study.dicom[kept.name(tag)] = std::move(value);
-      }
-    }
+  }
+  if (file.is_lossy()) {
+    study.dicom[keyword(tags::lossy_image_compression)] = "01";
   }
   return study;
 }
@@ -160,36 +161,20 @@ void write_study(const Item& root, const Study& study) {
     root.set(sequence);
   }
   for (const Kept& kept : kept_attributes()) {
-    const auto is_known = [&](Tag tag) { return study.dicom.contains(kept.name(tag)); };
-    if (kept.rule == Kept::all_or_none && !std::ranges::all_of(kept.attributes, is_known)) {
-      continue;
-    }
-    for (const Tag tag : kept.attributes) {
-      if (is_known(tag) || kept.rule == Kept::even_if_empty) {
-        Item item = root;
-        for (const Tag sequence : kept.path) {
-          item = item.make_item(sequence);
-        }
-        item.set(tag, is_known(tag) ? study.dicom.at(kept.name(tag)) : "");
-      }
+    if (kept.rule != Kept::only_read) {
+      write_kept(root, kept, study);
     }
   }
-  if (root.text(tags::study_instance_uid).empty()) {
-    root.set(tags::study_instance_uid, new_uid());
-  }
-  if (root.text(tags::body_part_examined).empty() && root.text(tags::laterality).empty()) {
-    root.set(tags::laterality);
-  }
+  write_required(root);
   if (!study.frame_of_reference.empty()) {
     root.set(tags::frame_of_reference_uid, study.frame_of_reference);
     root.set(tags::position_reference_indicator);
   }
-  root.set(tags::acquisition_date, date_text(study.start));
-  root.set(tags::acquisition_time, time_text(study.start));
-  if (const Item drug = root.item(tags::radiopharmaceutical_information_sequence); drug.exists()) {
-    drug.set(tags::radionuclide_code_sequence);
+  if (study.tube_kvp) {
+    root.set_numbers(tags::kvp, {*study.tube_kvp});
   }
-  write_nuclide(root, study.nuclide());
+  write_moments(root, study);
+  write_tracers(root, study.tracers);
 }
 
 }  // namespace osem::dicom

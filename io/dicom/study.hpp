@@ -1,13 +1,15 @@
-// The patient, study, time and nuclide, which pass from a scan to its image.
+// The patient, study, times and tracers, which pass from a scan to its image.
 #pragma once
 
 #include "data/volume.hpp"
-#include "io/dicom/item.hpp"
+#include "io/dicom/file.hpp"
 
 namespace osem::dicom {
 
 /// An attribute in a sequence's first item is kept as "SequenceKeyword.Keyword".
-Study read_study(const Item& root);
+Study read_study(const File& file);
+/// One that is in no sequence; empty if the study lacks it.
+std::string kept_text(const Study& study, Tag tag);
 
 /// Also writes, empty, what the standard requires but the study lacks. A study with no UID gets a new one.
 void write_study(const Item& root, const Study& study);

@@ -1,31 +1,65 @@
 // Reading a volume, and summing up a file or folder.
 #include <algorithm>
+#include <cmath>
 
 #include "data/memory_size.hpp"
 #include "data/parallel.hpp"
 #include "io/dicom/dicom.hpp"
 #include "io/dicom/kind.hpp"
+#include "io/dicom/settings.hpp"
 #include "io/dicom/slices.hpp"
 #include "io/dicom/study.hpp"
 #include "io/metadata.hpp"
+#include "io/placement.hpp"
+#include "io/stored_values.hpp"
 
 namespace osem::dicom {
 namespace {
 
 constexpr float air_hounsfield = -1000;
 
+/// The stored values that stand for what is outside a CT's field of view. Files mistake their sign.
+std::optional<std::pair<double, double>> read_padding(const Item& root) {
+  const std::optional<double> value = root.number(tags::pixel_padding_value);
+  if (!value) {
+    return std::nullopt;
+  }
+  const auto as_stored = [&](double number) -> double {
+    const auto bits = static_cast<std::uint16_t>(std::llround(number));
+    return root.number(tags::pixel_representation) == 1 ? static_cast<std::int16_t>(bits) : bits;
+  };
+  const double first = as_stored(*value);
+  const double last = as_stored(root.number(tags::pixel_padding_range_limit).value_or(*value));
+  return std::pair(std::min(first, last), std::max(first, last));
+}
+
 void read_slice(const File& file, const Slice& slice, std::span<float> values) {
   file.read_frame(slice.frame, values);
-  const std::optional<double> padding = file.root().number(tags::pixel_padding_value);
-  // Outside its field of view, a CT holds a value that need not be near air's.
-  if (padding && slice.scale.units == Units::hounsfield) {
-    const double air = (air_hounsfield - slice.scale.intercept) / slice.scale.slope;
-    const double padded = slice.scale.slope * *padding + slice.scale.intercept;
-    if (std::abs(padded) > -air_hounsfield) {
-      std::ranges::replace(values, static_cast<float>(*padding), static_cast<float>(air));
-    }
+  const Scale& scale = slice.scale;
+  if (const auto padding = scale.units == Units::hounsfield ? read_padding(file.root()) : std::nullopt) {
+    // A value that tissue could have is left as it is.
+    const auto is_padding = [&](double stored) {
+      return stored >= padding->first && stored <= padding->second &&
+             std::abs(scale.slope * stored + scale.intercept) > -air_hounsfield;
+    };
+    std::ranges::replace_if(values, is_padding, static_cast<float>((air_hounsfield - scale.intercept) / scale.slope));
   }
-  rescale_values(slice.scale, values);
+  rescale_values(scale, values);
+}
+
+Image read_slices(const std::vector<SeriesFile>& files, const SliceStack& stack) {
+  const ImageShape shape{std::ssize(stack.slices), stack.shape.ny, stack.shape.nx};
+  check_fits_memory("the image",
+                    (shape.size() + (stack.blends.empty() ? 0 : stack.shape.size())) * Index{sizeof(float)});
+  Image image(shape, Buffer<float>(shape.size()));
+  parallel_for(std::ssize(files), [&](Index file) {
+    for (Index z = 0; z < shape.slices; ++z) {
+      if (static_cast<Index>(stack.slices[z].file) == file) {
+        files[file].about([&] { read_slice(files[file].file, stack.slices[z], image.values({z, z + 1})); });
+      }
+    }
+  });
+  return stack.blends.empty() ? std::move(image) : blended(image, stack.blends);
 }
 
 }  // namespace
@@ -41,10 +75,7 @@ FileSummary read_summary(const FilePath& file_or_folder) {
     throw InputError("holds ", describe_kind(root), ": osem reads SPECT projections and volumes");
   }
   FileSummary summary{.has_scan = kind != Kind::volume, .has_image = kind == Kind::volume, .format = "DICOM"};
-  if (root.text(tags::manufacturer) == "osem") {
-    summary.attributes = parse_attributes(root.text(tags::image_comments));
-    summary.attributes.merge(parse_attributes(root.text(tags::text_value)));
-  }
+  summary.attributes = read_settings(root).attributes;
   const SliceStack stack = summary.has_image ? stack_slices(files) : SliceStack{first.shape()};
   summary.arrays = {{"PixelData", {stack.shape.slices, stack.shape.ny, stack.shape.nx}, first.value_type()}};
   summary.attributes.merge(describe(stack.slices.empty() ? Units::counts : stack.slices.front().scale.units));
@@ -56,16 +87,22 @@ FileSummary read_summary(const FilePath& file_or_folder) {
 Volume read_volume(const FilePath& file_or_folder) {
   const std::vector<SeriesFile> files = open_series(file_or_folder);
   const SliceStack stack = stack_slices(files);
-  check_fits_memory("the image", stack.shape.size() * Index{sizeof(float)});
-  Image image(stack.shape, Buffer<float>(stack.shape.size()));
-  parallel_for(std::ssize(files), [&](Index file) {
-    for (Index z = 0; z < stack.shape.slices; ++z) {
-      if (static_cast<Index>(stack.slices[z].file) == file) {
-        files[file].about([&] { read_slice(files[file].file, stack.slices[z], image.values({z, z + 1})); });
-      }
-    }
-  });
-  return {std::move(image), stack.placement, stack.slices.front().scale.units, read_study(files.front().file.root())};
+  const File& first = files.front().file;
+  Volume volume{read_slices(files, stack), stack.placement, stack.slices.front().scale.units, read_study(first),
+                stack.findings};
+  if (files.size() > 1) {
+    volume.study.dicom.erase(keyword(tags::sop_instance_uid));
+  }
+  const StoredSettings settings = read_settings(first.root());
+  if (settings.is_backwards && volume.placement) {
+    volume.placement = reversed(*volume.placement, 2, stack.shape.slices);
+    reverse_outer_axis(volume.image.values(), stack.shape.slices);
+  }
+  // Release 0.1.0 gave the moment only among its settings.
+  if (volume.study.corrected_to && !volume.study.corrected_to->seconds) {
+    volume.study.corrected_to = find_study(settings.attributes).corrected_to.value_or(Moment{});
+  }
+  return volume;
 }
 
 }  // namespace osem::dicom

@@ -1,0 +1,96 @@
+#include "io/dicom/moments.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "io/dicom/kind.hpp"
+
+namespace osem::dicom {
+namespace {
+
+/// From +HHMM or -HHMM.
+std::optional<double> zone_offset_s(const std::string& zone) {
+  const std::optional<double> size_s = zone.size() == 5 ? moment_from("", zone.substr(1)).seconds : std::nullopt;
+  return size_s && zone[0] == '-' ? -*size_s : size_s;
+}
+
+Moment read_series_moment(const Item& root) {
+  return moment_from(root.text(tags::series_date), root.text(tags::series_time));
+}
+
+/// A time with no date is on the day that puts it nearest to the other moment.
+Moment dated(Moment moment, const Moment& other) {
+  if (!moment.day) {
+    moment.day = later(other, seconds_between(other, moment).value_or(0)).day;
+  }
+  return moment;
+}
+
+Moment read_start(const Item& root) {
+  const Moment apart = moment_from(root.text(tags::acquisition_date), root.text(tags::acquisition_time));
+  const Moment joined = read_date_time(root, root, tags::acquisition_date_time);
+  const Moment series = read_series_moment(root);
+  if (apart.seconds) {
+    return dated(dated(apart, joined), series);
+  }
+  if (joined.seconds) {
+    return joined;
+  }
+  return series.seconds ? dated(series, apart) : dated(dated(apart, joined), series);
+}
+
+std::optional<Moment> read_corrected_to(const Item& root, const Study& study) {
+  const std::string correction = root.text(tags::decay_correction);
+  if (correction != "START" && correction != "ADMIN" && !is_corrected(root, "DECY")) {
+    return std::nullopt;
+  }
+  if (const Moment stated = read_date_time(root, root, tags::decay_correction_date_time); stated.seconds) {
+    return stated;
+  }
+  if (correction == "ADMIN" && !study.tracers.empty() && study.tracers.front().injection.seconds) {
+    return study.tracers.front().injection;
+  }
+  return kind_of(root) == Kind::volume && !correction.empty() ? read_series_moment(root) : Moment{};
+}
+
+}  // namespace
+
+Moment read_date_time(const Item& root, const Item& item, Tag tag) {
+  constexpr std::size_t date_digits = 8;
+  const std::string value = item.text(tag);
+  const std::size_t zone = std::min(value.find_first_of("+-"), value.size());
+  const std::size_t time = std::min(date_digits, zone);
+  const std::optional<double> own_s = zone_offset_s(value.substr(zone));
+  const std::optional<double> files_s = zone_offset_s(root.text(tags::timezone_offset_from_utc));
+  return later(moment_from(value.substr(0, time), value.substr(time, zone - time)),
+               own_s && files_s ? *files_s - *own_s : 0);
+}
+
+void write_date_time(const Item& item, Tag tag, const Moment& moment) {
+  if (moment.day && moment.seconds) {
+    item.set(tag, date_text(moment) + time_text(moment));
+  }
+}
+
+void read_moments(const Item& root, Study& study) {
+  study.start = read_start(root);
+  study.corrected_to = read_corrected_to(root, study);
+}
+
+void write_moments(const Item& root, const Study& study) {
+  root.set(tags::acquisition_date, date_text(study.start));
+  root.set(tags::acquisition_time, time_text(study.start));
+  const Moment reference = study.corrected_to.value_or(Moment{});
+  const Moment series = reference.seconds ? dated(reference, study.start) : study.start;
+  root.set(tags::series_date, date_text(series));
+  root.set(tags::series_time, time_text(series));
+  if (!study.corrected_to) {
+    root.set(tags::decay_correction, "NONE");
+    return;
+  }
+  const Moment injection = study.tracers.empty() ? Moment{} : study.tracers.front().injection;
+  root.set(tags::decay_correction, std::abs(seconds_between(injection, series).value_or(1)) < 1 ? "ADMIN" : "START");
+  write_date_time(root, tags::decay_correction_date_time, series);
+}
+
+}  // namespace osem::dicom
