@@ -44,6 +44,8 @@ struct Acquisition {
   Modality modality = Modality::unknown;
   /// From a gamma camera or a simulation of one, whose rows may reach past the crystal.
   bool from_scanner = false;
+  /// A simulation of just the slices that face its rows.
+  bool nothing_beyond_rows = false;
   std::vector<EnergyWindow> windows{1};
   Index time_slots = 1;
   Index heads = 1;

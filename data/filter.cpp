@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "data/error.hpp"
+#include "data/limits.hpp"
 #include "data/parallel.hpp"
 #include "data/response.hpp"
 
@@ -83,6 +84,10 @@ void filter_sheet(const Sheet& sheet, const std::vector<double>& across_rows, co
 }
 
 }  // namespace
+
+Index filter_reach(double fwhm_mm, double size_mm) {
+  return std::lround(std::min(reach_sigmas * fwhm_mm / fwhm_per_sigma / size_mm, static_cast<double>(limits::slices)));
+}
 
 GaussianFilter::GaussianFilter(double fwhm_mm, const ImageShape& shape, std::optional<double> voxel_size_mm,
                                std::optional<double> slice_size_mm) {

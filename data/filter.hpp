@@ -11,6 +11,9 @@
 
 namespace osem {
 
+/// How many voxels of this size the filter reads on each side.
+Index filter_reach(double fwhm_mm, double size_mm);
+
 class GaussianFilter {
  public:
   /// Throws InputError if the width is negative, or a size that images of this shape need is unknown.

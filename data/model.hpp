@@ -11,7 +11,8 @@
 
 namespace osem {
 
-/// With a test against 0 instead, a point source with stray counts overflows float32.
+/// With a test against 0 instead, a point source with stray counts overflows float32. For a measured value below 1 it
+/// is a share of that value, so that it suits any scale of counts.
 inline constexpr double smallest_expected_counts = 1e-10;
 
 /// A bin is dead if its normalization is 0, infinite or NaN. A value too small for float32 to invert counts as 0.
@@ -28,7 +29,8 @@ OSEM_HOST_DEVICE Real bin_efficiency(float normalization) {
 /// y / (A x + additive)
 template <class Real>
 OSEM_HOST_DEVICE Real count_ratio(Real counts, Real expected) {
-  return expected > static_cast<Real>(smallest_expected_counts) ? counts / expected : Real{0};
+  const Real least = static_cast<Real>(smallest_expected_counts) * (counts < Real{1} ? counts : Real{1});
+  return expected > least ? counts / expected : Real{0};
 }
 
 /// 1 / (A' 1), or 0 for a voxel that is not seen.

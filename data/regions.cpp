@@ -2,40 +2,22 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
-#include <iomanip>
 #include <limits>
-#include <map>
 
+#include "data/error.hpp"
 #include "data/parallel.hpp"
-#include "data/validity.hpp"
 
 namespace osem {
 namespace {
 
 constexpr std::array quantities{&RegionValues::total, &RegionValues::mean, &RegionValues::maximum};
 
-bool is_label(float value) {
-  constexpr float scaling_error = 0.01F;
-  return value > -scaling_error && value <= highest_label && std::abs(value - std::rint(value)) < scaling_error;
+/// The voxels that a region covers at least half as well as any: those of its maximum and its outline.
+float core_share(const LabelShares& region) {
+  return std::ranges::max(region.voxels, {}, &VoxelShare::share).share / 2;
 }
 
 }  // namespace
-
-void round_labels(Image& labels) {
-  const std::span<float> values = labels.values();
-  if (const auto bad = find_bad<float>(values, [](float value) { return !is_label(value); })) {
-    const ImageShape& shape = labels.shape();
-    constexpr int digits = 8;
-    throw InputError(element_name("/image", *bad, {shape.slices, shape.ny, shape.nx}), " is ",
-                     std::setprecision(digits), values[*bad], ", but labels are whole numbers from 0 to ",
-                     highest_label, ": give a segmentation, saved without interpolation");
-  }
-  std::ranges::transform(values, values.begin(), [](float value) { return std::rint(std::abs(value)); });
-  if (std::ranges::max(values) == 0) {
-    throw InputError("every voxel is 0, the background: number the regions from 1");
-  }
-}
 
 void RegionSpread::add(std::span<const RegionValues> values) {
   std::vector<float> flat;
@@ -59,26 +41,18 @@ std::vector<RegionValues> RegionSpread::deviations() const {
   return result;
 }
 
-Regions::Regions(Image labels, std::optional<double> voxel_ml) : labels_(std::move(labels)), voxel_ml_(voxel_ml) {
-  round_labels(labels_);
-  const std::span<const float> values = labels_.values();
-  std::map<float, Region> found;
-  for (auto start = values.begin(); start != values.end();) {
-    const float label = *start;
-    const auto end = std::find_if(start, values.end(), [&](float value) { return value != label; });
-    if (label > 0) {
-      Region& region = found[label];
-      region.label = static_cast<Index>(label);
-      region.voxels += end - start;
-      region.runs.push_back({start - values.begin(), end - values.begin()});
+Regions::Regions(const ImageShape& shape, std::vector<LabelShares> shares, std::optional<double> voxel_ml)
+    : labels_(shape, 0.0F), voxel_ml_(voxel_ml), regions_(std::move(shares)) {
+  std::erase_if(regions_, [](const LabelShares& region) { return region.voxels.empty(); });
+  std::vector<float> best(shape.size());
+  for (const LabelShares& region : regions_) {
+    const float least = core_share(region);
+    for (const auto& [voxel, share] : region.voxels) {
+      if (share >= least && share > best[voxel]) {
+        best[voxel] = share;
+        labels_.values()[voxel] = static_cast<float>(region.label);
+      }
     }
-    if (std::ssize(found) > most_labels) {
-      throw InputError("has more than ", most_labels, " different labels: give a segmentation, not an image");
-    }
-    start = end;
-  }
-  for (auto& entry : found) {
-    regions_.push_back(std::move(entry.second));
   }
 }
 
@@ -92,16 +66,16 @@ std::vector<RegionValues> Regions::measure(const Image& image, Units units) cons
   const double total_per_sum = units == Units::becquerel_per_ml ? voxel_ml_.value_or(1) : 1;
   std::vector<RegionValues> result(regions_.size());
   parallel_for(std::ssize(regions_), [&](Index index) {
-    const Region& region = regions_[index];
+    const LabelShares& region = regions_[index];
+    const float least = core_share(region);
     double sum = 0;
     float maximum = std::numeric_limits<float>::lowest();
-    for (const Range run : region.runs) {
-      for (const float value : image.values().subspan(run.begin, run.size())) {
-        sum += value;
-        maximum = std::max(maximum, value);
-      }
+    for (const auto& [voxel, share] : region.voxels) {
+      const float value = image.values()[voxel];
+      sum += static_cast<double>(share) * value;
+      maximum = share >= least ? std::max(maximum, value) : maximum;
     }
-    result[index] = {sum * total_per_sum, sum / static_cast<double>(region.voxels), maximum};
+    result[index] = {sum * total_per_sum, sum / region.inside(), maximum};
   });
   return result;
 }
@@ -111,9 +85,9 @@ RegionTable Regions::table(const Image& image, Units units, const RegionSpread& 
   const std::vector<RegionValues> deviations = spread.deviations();
   RegionTable result{.units = units, .replicates = spread.count()};
   for (Index index = 0; index < std::ssize(regions_); ++index) {
-    const Region& region = regions_[index];
-    const auto volume_ml = voxel_ml_ ? std::optional(*voxel_ml_ * static_cast<double>(region.voxels)) : std::nullopt;
-    result.rows.push_back({region.label, region.voxels, volume_ml, values[index],
+    const double voxels = regions_[index].inside();
+    const auto volume_ml = voxel_ml_ ? std::optional(*voxel_ml_ * voxels) : std::nullopt;
+    result.rows.push_back({regions_[index].label, voxels, volume_ml, values[index],
                            deviations.empty() ? std::nullopt : std::optional(deviations.at(index))});
   }
   return result;

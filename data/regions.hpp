@@ -1,22 +1,15 @@
-// Measuring an image within labelled regions.
+// Measuring an image within labelled regions. Each voxel counts by the share of it that a region covers.
 #pragma once
 
 #include <optional>
 #include <span>
 #include <vector>
 
+#include "data/label_shares.hpp"
 #include "data/moments.hpp"
 #include "data/volume.hpp"
 
 namespace osem {
-
-/// Floats hold every whole number up to the first exactly.
-inline constexpr Index highest_label = Index{1} << 24;
-inline constexpr Index most_labels = 10000;
-
-/// Removes the error that a file's scale factor leaves on whole numbers.
-/// Throws InputError, naming the voxel, if a value is negative, too high or not whole, or if none is above 0.
-void round_labels(Image& labels);
 
 struct RegionValues {
   double total = 0;  ///< The sum of the voxels; for an image in Bq/ml, the activity in Bq.
@@ -26,7 +19,7 @@ struct RegionValues {
 
 struct RegionRow {
   Index label = 0;
-  Index voxels = 0;
+  double voxels = 0;  ///< The sum of the shares.
   std::optional<double> volume_ml{};
   RegionValues values{};
   std::optional<RegionValues> deviations{};  ///< Over the replicates, if there were two or more.
@@ -54,10 +47,10 @@ class RegionSpread {
 
 class Regions {
  public:
-  /// Each voxel's value is its label, and 0 is background. Throws InputError as round_labels does, and past
-  /// most_labels.
-  Regions(Image labels, std::optional<double> voxel_ml);
+  /// Labels that cover no voxel are left out.
+  Regions(const ImageShape& shape, std::vector<LabelShares> shares, std::optional<double> voxel_ml);
 
+  /// For drawing: the label that covers most of each voxel, or 0.
   [[nodiscard]] const Image& labels() const { return labels_; }
 
   /// By rising label. The image must have the labels' shape. The thread count changes no bit.
@@ -65,15 +58,9 @@ class Regions {
   [[nodiscard]] RegionTable table(const Image& image, Units units, const RegionSpread& spread = {}) const;
 
  private:
-  struct Region {
-    Index label = 0;
-    Index voxels = 0;
-    std::vector<Range> runs{};  ///< Of voxels that follow one another in memory.
-  };
-
   Image labels_;
   std::optional<double> voxel_ml_;
-  std::vector<Region> regions_;
+  std::vector<LabelShares> regions_;
 };
 
 }  // namespace osem

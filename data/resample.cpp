@@ -225,46 +225,13 @@ Resampled resample(const Image& source, const Placement& from, const ImageShape&
   return axes ? resample_aligned(source, map, shape, *axes) : resample_tilted(source, map, shape);
 }
 
-NearestVoxel::NearestVoxel(const ImageShape& source, const Placement& from, const Placement& to) : source_(source) {
-  // Ties go one way in the patient, by more than headers round.
-  constexpr double nudge_voxels = 2e-3;
-  const double nudge_mm = nudge_voxels * steps_of(from).colwise().norm().minCoeff();
-  Placement nudged = to;
-  std::ranges::for_each(nudged.origin_mm, [&](double& place) { place += nudge_mm; });
-  const IndexMap map = index_map(from, nudged);
-  Eigen::Map<Eigen::Vector3d>(in_source_.origin_mm.data()) = map.origin;
+Placement in_voxels_of(const Placement& grid, const Placement& placement) {
+  const IndexMap map = index_map(grid, placement);
+  Placement result;
+  Eigen::Map<Eigen::Vector3d>(result.origin_mm.data()) = map.origin;
   for (int axis = 0; axis < 3; ++axis) {
-    Eigen::Map<Eigen::Vector3d>(in_source_.steps_mm[axis].data()) = map.steps.col(axis);
+    Eigen::Map<Eigen::Vector3d>(result.steps_mm[axis].data()) = map.steps.col(axis);
   }
-}
-
-std::optional<Index> NearestVoxel::operator()(Index z, Index y, Index x) const {
-  const Sizes sizes = sizes_of(source_);
-  const auto& steps = in_source_.steps_mm;
-  Index offset = 0;
-  for (const int axis : {2, 1, 0}) {
-    const double from_face = in_source_.origin_mm[axis] + 0.5 + static_cast<double>(x) * steps[0][axis] +
-                             static_cast<double>(y) * steps[1][axis] + static_cast<double>(z) * steps[2][axis];
-    if (!(from_face >= 0 && from_face < static_cast<double>(sizes[axis]))) {
-      return std::nullopt;
-    }
-    offset = offset * sizes[axis] + static_cast<Index>(from_face);
-  }
-  return offset;
-}
-
-Image resample_nearest(const Image& source, const Placement& from, const ImageShape& shape, const Placement& to) {
-  const NearestVoxel nearest(source.shape(), from, to);
-  Image result(shape, 0.0F);
-  parallel_for(shape.slices, [&](Index z) {
-    for (Index y = 0; y < shape.ny; ++y) {
-      for (Index x = 0; x < shape.nx; ++x) {
-        if (const std::optional<Index> offset = nearest(z, y, x)) {
-          result.at(z, y, x) = source.values()[*offset];
-        }
-      }
-    }
-  });
   return result;
 }
 

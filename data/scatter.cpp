@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
-#include "data/parallel.hpp"
-#include "data/smoothing.hpp"
+#include "data/response.hpp"
 #include "data/validity.hpp"
 
 namespace osem {
@@ -54,17 +54,6 @@ std::optional<Index> find_beside(std::span<const EnergyWindow> windows, Index pe
   return nearest;
 }
 
-/// Blurs `count` values, `stride` apart.
-void smooth_line(float* values, Index count, Index stride, const std::vector<double>& weights) {
-  std::vector<float> line(count);
-  for (Index index = 0; index < count; ++index) {
-    line[index] = values[index * stride];
-  }
-  for (Index index = 0; index < count; ++index) {
-    values[index * stride] = smoothed(line.data(), index, count, 1, weights.data(), std::ssize(weights));
-  }
-}
-
 }  // namespace
 
 std::vector<ScatterTerm> find_scatter_terms(std::span<const EnergyWindow> windows, Index peak, ScatterMethod method,
@@ -96,6 +85,18 @@ std::vector<ScatterTerm> find_scatter_terms(std::span<const EnergyWindow> window
   return terms;
 }
 
+std::optional<ScatterMethod> possible_method(std::span<const EnergyWindow> windows, Index peak) {
+  const auto has_side = [&](Side side) {
+    return std::ranges::all_of(windows[peak].ranges, [&](const EnergyRange& range) {
+      return !(width_kev(range) > 0) || find_beside(windows, peak, range, side);
+    });
+  };
+  if (!(width_kev(windows[peak]) > 0) || !has_side(Side::lower)) {
+    return std::nullopt;
+  }
+  return has_side(Side::upper) ? ScatterMethod::tew : ScatterMethod::dew;
+}
+
 std::vector<ScatterTerm> named_scatter_terms(std::span<const EnergyWindow> windows, Index peak, ScatterMethod method,
                                              std::span<const Index> named, double dew_factor) {
   const bool is_tew = method == ScatterMethod::tew;
@@ -125,25 +126,22 @@ void add_scatter(std::span<float> estimate, const ScatterTerm& term, std::span<c
   }
 }
 
-void smooth_views(const ScanShape& shape, std::span<float> values, Range active_rows, const ScanGeometry& geometry,
-                  double fwhm_mm) {
-  check_size("the scatter estimate", values.size(), shape.size());
-  const ViewSmoothing smoothing(shape, active_rows, geometry, fwhm_mm);
-  const Index first = smoothing.active_rows.begin;
-  const Index end = smoothing.active_rows.end;
-  const Index row_stride = shape.views * shape.bins;
-  std::ranges::fill(values.first(first * row_stride), 0.0F);
-  std::ranges::fill(values.subspan(end * row_stride), 0.0F);
-
-  parallel_for(first < end ? shape.views : 0, [&](Index view) {
-    float* corner = &values[first * row_stride + view * shape.bins];
-    for (Index row = 0; row < end - first; ++row) {
-      smooth_line(corner + row * row_stride, shape.bins, 1, smoothing.along_row);
-    }
-    for (Index bin = 0; bin < shape.bins; ++bin) {
-      smooth_line(corner + bin, end - first, row_stride, smoothing.across_rows);
-    }
-  });
+double needed_smoothing_mm(double noise, const ScanShape& shape, const ScanGeometry& geometry) {
+  constexpr double allowed_bias = 0.005;
+  constexpr double widest_share = 0.125;  // Of the detector. Scatter itself is not much smoother.
+  const double bin_mm = geometry.bin_size_mm.value_or(0);
+  const double row_mm = geometry.slice_size_mm.value_or(shape.slices == 1 ? bin_mm : 0);
+  if (!(noise > allowed_bias && bin_mm * row_mm > 0)) {
+    return 0;
+  }
+  // A Gaussian averages 2 sqrt(pi) sigma samples along each axis.
+  const double samples = noise / allowed_bias;
+  const double side_mm = shape.slices == 1 ? samples * bin_mm : std::sqrt(samples * bin_mm * row_mm);
+  const double fwhm_mm = std::min(fwhm_per_sigma * side_mm * std::numbers::inv_sqrtpi / 2,
+                                  widest_share * static_cast<double>(shape.bins) * bin_mm);
+  // Two digits are enough, and can be typed again.
+  const double per_mm = std::pow(10, 1 - std::floor(std::log10(fwhm_mm)));
+  return std::round(fwhm_mm * per_mm) / per_mm;
 }
 
 }  // namespace osem

@@ -5,6 +5,7 @@
 // The estimate is a scan's additive term. It is never subtracted from the counts.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -27,16 +28,19 @@ struct ScatterTerm {
 std::vector<ScatterTerm> find_scatter_terms(std::span<const EnergyWindow> windows, Index peak, ScatterMethod method,
                                             double dew_factor = default_dew_factor);
 
-/// The same for windows that the user named: lower and upper for TEW, lower alone for DEW.
+/// TEW if it finds its windows, else DEW if that does.
+std::optional<ScatterMethod> possible_method(std::span<const EnergyWindow> windows, Index peak);
+
+/// The terms for windows that the user named: lower and upper for TEW, lower alone for DEW.
 std::vector<ScatterTerm> named_scatter_terms(std::span<const EnergyWindow> windows, Index peak, ScatterMethod method,
                                              std::span<const Index> named, double dew_factor = default_dew_factor);
 
 /// estimate += term.weight * counts, where those are the counts of the term's window.
 void add_scatter(std::span<float> estimate, const ScatterTerm& term, std::span<const float> counts);
 
-/// Blurs each view of a [rows, views, bins] stack with a Gaussian, as a weighted mean of the active rows alone, so that
-/// a flat estimate stays flat up to their edge. Other rows become 0. Needs the geometry's bin and slice sizes.
-void smooth_views(const ScanShape& shape, std::span<float> values, Range active_rows, const ScanGeometry& geometry,
-                  double fwhm_mm);
+/// The FWHM that keeps the estimate's noise from biasing the image, or 0. `noise` is the estimate's
+/// variance in a bin over the square of the photopeak's counts there, which is about the share by which it raises the
+/// image if it is not smoothed. Without the geometry's sizes it is 0.
+double needed_smoothing_mm(double noise, const ScanShape& shape, const ScanGeometry& geometry);
 
 }  // namespace osem

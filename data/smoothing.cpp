@@ -4,7 +4,9 @@
 #include <cmath>
 
 #include "data/error.hpp"
+#include "data/parallel.hpp"
 #include "data/response.hpp"
+#include "data/slices.hpp"
 
 namespace osem {
 namespace {
@@ -18,15 +20,21 @@ std::vector<double> gaussian_weights(double sigma, Index count) {
   return weights;
 }
 
-Range clip(Range range, Range bounds) {
-  const Index begin = std::clamp(range.begin, bounds.begin, bounds.end);
-  return {begin, std::clamp(range.end, begin, bounds.end)};
+/// Blurs `count` values, `stride` apart.
+void smooth_line(float* values, Index count, Index stride, const std::vector<double>& weights) {
+  std::vector<float> line(count);
+  for (Index index = 0; index < count; ++index) {
+    line[index] = values[index * stride];
+  }
+  for (Index index = 0; index < count; ++index) {
+    values[index * stride] = smoothed(line.data(), index, count, 1, weights.data(), std::ssize(weights));
+  }
 }
 
 }  // namespace
 
 ViewSmoothing::ViewSmoothing(const ScanShape& shape, Range active, const ScanGeometry& geometry, double fwhm_mm)
-    : active_rows(clip(active, {0, shape.slices})) {
+    : active_rows(clipped(active, {0, shape.slices})) {
   if (!(fwhm_mm >= 0 && std::isfinite(fwhm_mm))) {
     throw InputError("the scatter's smoothing is ", fwhm_mm, " mm: give a FWHM of 0 or more");
   }
@@ -40,9 +48,22 @@ ViewSmoothing::ViewSmoothing(const ScanShape& shape, Range active, const ScanGeo
   across_rows = gaussian_weights(fwhm_mm / fwhm_per_sigma / row_size_mm, shape.slices);
 }
 
+void ViewSmoothing::apply(const ScanShape& shape, std::span<float> values) const {
+  const Index row_stride = shape.views * shape.bins;
+  parallel_for(shape.slices > 0 ? shape.views : 0, [&](Index view) {
+    float* corner = &values[view * shape.bins];
+    for (Index row = 0; row < shape.slices; ++row) {
+      smooth_line(corner + row * row_stride, shape.bins, 1, along_row);
+    }
+    for (Index bin = 0; bin < shape.bins; ++bin) {
+      smooth_line(corner + bin, shape.slices, row_stride, across_rows);
+    }
+  });
+}
+
 Range ViewSmoothing::rows_read(Range rows) const {
   const Index reach = std::ssize(across_rows) - 1;
-  return clip({rows.begin - reach, rows.end + reach}, active_rows);
+  return clipped({rows.begin - reach, rows.end + reach}, active_rows);
 }
 
 }  // namespace osem

@@ -2,6 +2,7 @@
 // that a flat estimate of scatter stays flat up to their edge.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "data/geometry.hpp"
@@ -16,6 +17,9 @@ struct ViewSmoothing {
 
   /// The active rows that the blur of these rows reads.
   [[nodiscard]] Range rows_read(Range rows) const;
+
+  /// Blurs a stack of those rows.
+  void apply(const ScanShape& shape, std::span<float> values) const;
 
   Range active_rows;  ///< The others become 0.
   // Weights, from the middle outwards.

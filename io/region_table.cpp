@@ -46,7 +46,7 @@ std::vector<std::vector<std::string>> region_cells(const RegionTable& table) {
     }
   };
   add_column("label", [](const RegionRow& row) { return text(row.label); });
-  add_column("voxels", [](const RegionRow& row) { return text(row.voxels); });
+  add_column("voxels", [](const RegionRow& row) { return rounded(row.voxels, value_digits); });
   add_column("volume (ml)",
              [](const RegionRow& row) { return row.volume_ml ? rounded(*row.volume_ml, value_digits) : ""; });
   for (const Quantity& quantity : quantities(table.units)) {
@@ -91,7 +91,7 @@ std::string region_csv(const RegionTable& table) {
   headings.insert(headings.end(), {"total_units", "units"});
   std::string result = csv_line(headings);
   for (const RegionRow& row : table.rows) {
-    std::vector<std::string> cells{text(row.label), text(row.voxels), row.volume_ml ? number(*row.volume_ml) : ""};
+    std::vector<std::string> cells{text(row.label), number(row.voxels), row.volume_ml ? number(*row.volume_ml) : ""};
     for (const Quantity& quantity : measured) {
       cells.push_back(number(row.values.*quantity.member));
       cells.push_back(row.deviations ? number(*row.deviations.*quantity.member) : "");

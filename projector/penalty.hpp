@@ -47,6 +47,7 @@ struct Penalty {
   float gamma;
   /// A neighbour's weight, by whether it is in another slice, and by how many of x and y differ.
   std::array<std::array<float, 3>, 2> weights;
+  float epsilon = static_cast<float>(rdp_epsilon);
   bool is_bsrem = false;
   float step = 1;
   float floor = 0;
@@ -91,7 +92,7 @@ OSEM_HOST_DEVICE PriorSums<Real> sum_neighbours(const Penalty& penalty, const Pa
     Real slope = stored < Real{0} ? Real{0} : weight;
     if constexpr (Kind == PriorKind::rdp) {
       const Real edge = gamma * (difference < Real{0} ? -difference : difference);
-      const Real inverse = Real{1} / (a + b + edge + static_cast<Real>(rdp_epsilon));
+      const Real inverse = Real{1} / (a + b + edge + static_cast<Real>(penalty.epsilon));
       slope *= (Real{2} - (difference + edge) * inverse) * inverse;
     }
     sums.gradient += slope * difference;

@@ -70,7 +70,7 @@ Bootstrap::Bootstrap(Reconstructor& reconstructor, const Scan& scan, ScatterWind
       draws_(draws),
       shape_(reconstructor.check(scan, options)) {
   check_number("stream", draws.stream, Index{std::numeric_limits<std::uint16_t>::max()} + 1);
-  check_number("first slice", draws.first_slice, limits::slices - shape_.slices + 1);
+  check_number("last slice", draws.first_slice + shape_.slices - 1, limits::slices + limits::axial_taps);
   if (!windows_->terms.empty()) {
     check_windows(*windows_, scan.shape(), draws.first_slice);
   }

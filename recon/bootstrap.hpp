@@ -34,7 +34,7 @@ struct ScatterWindows {
 struct DrawOptions {
   std::uint64_t seed = 0;
   Index stream = 0;       ///< Tells apart the scans of one job, such as beds and time slots. Below 65,536.
-  Index first_slice = 0;  ///< Where the scan starts in the whole stack.
+  Index first_slice = 0;  ///< Where the scan starts in the whole stack; below 0 if it is padded.
 };
 
 class Bootstrap {

@@ -41,10 +41,12 @@ void check_options(const OsemOptions& options) {
   // These are far from any use, and keep the prior's terms within float32.
   constexpr double largest_beta = 1e12;
   constexpr double largest_factor = 1e6;
+  constexpr double largest_level = 1e25;
   const Prior& prior = options.prior;
   check_count("iterations", options.iterations, most_iterations);
   check_range("beta", prior.beta, 0, largest_beta);
   check_range("gamma", prior.gamma, 0, largest_factor);
+  check_range("the level to start at", options.start_level, 1 / largest_level, largest_level);
   check_range("the relaxation", options.relaxation.value_or(0), 0, largest_factor);
   check_range("the relative change to stop at", options.stop_change, 0, 1);
   if (options.algorithm == Algorithm::osem && prior.beta > 0) {

@@ -21,7 +21,8 @@ enum class Algorithm { osem, osl, bsrem };
 
 struct OsemOptions {
   Index iterations = 4;
-  /// Finite and not negative. Without one, every voxel starts at 1, or for BSREM at the level that fits the counts.
+  /// Finite and not negative. Without one, every voxel starts at `start_level`, or for BSREM at the level that fits
+  /// the counts.
   const Image* initial = nullptr;
   Index batch_slices = 0;  ///< 0 leaves it to the back end. It changes no bit of the result.
 
@@ -44,6 +45,8 @@ struct OsemOptions {
   /// Called after every `image_interval`th iteration, with the image that a run of that length gives.
   std::function<void(Index iteration, const Image& image)> on_image{};
   Index image_interval = 1;
+  /// A voxel's usual value. If it is in proportion to the counts, so is the whole result.
+  double start_level = 1;
 };
 
 /// Whether these options need the whole stack at once, as Tables::couples_slices does: a prior, BSREM, `stop_change`

@@ -59,9 +59,10 @@ Updates::Updates(const Projector& projector, Workspace& workspace, const ScanSpa
     return image != nullptr ? image->values(batch) : std::span<const float>();
   };
   const Index subsets = projector.subsets().count();
-  double level = 1;
+  double level = options.start_level;
   if (is_penalised(options)) {
     penalty_ = make_penalty(options.prior, subsets);
+    penalty_->epsilon *= static_cast<float>(std::min(1.0, options.start_level));
     const double sensitivity =
         find_support(workspace.total_sensitivity(), part(options.mask), subsets, batch.size(), scratch);
     workspace.write_support(scratch);

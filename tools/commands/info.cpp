@@ -12,7 +12,7 @@
 #include "tools/flags/shared_flags.hpp"
 #include "tools/flags/starting_command.hpp"
 #include "tools/log.hpp"
-#include "tools/model/corrections.hpp"
+#include "tools/model/count_review.hpp"
 #include "tools/output/provenance.hpp"
 
 namespace osem {
@@ -146,7 +146,7 @@ std::vector<double> print_scan(const ScanSource& scan) {
     }));
   }
   if (acquisition.from_scanner && acquisition.modality != Modality::pet) {
-    print_row("active rows", to_word(detect_active_rows(scan)));
+    print_row("active rows", to_word(review_counts(scan, {scan.header.geometry}).active_rows));
   }
   return counts;
 }

@@ -28,7 +28,7 @@ void check_flags(const AlgorithmOptions& options) {
                                     : "--gamma",
                      " has no effect with OS-EM: add --algorithm bsrem or --algorithm osl, or leave it out");
   }
-  if (!options.beta && (options.algorithm == Algorithm::osl || options.prior || options.gamma)) {
+  if (!options.beta && options.algorithm != Algorithm::osem) {
     throw InputError("a prior needs its weight: give --beta, such as 0.3 for rdp");
   }
   if (options.gamma && options.prior == PriorKind::quadratic) {
@@ -46,6 +46,19 @@ Algorithm parse_algorithm(std::string_view word) {
 }
 
 PriorKind parse_prior(std::string_view word) { return parse_name<PriorKind>(word, prior_names, "quadratic or rdp"); }
+
+Index bearable_subsets(Index views, double events_per_bin) {
+  // A subset whose bins for a voxel are all empty sets it to 0 for good. With this many events, that is rare.
+  constexpr double events_per_voxel = 10;
+  const Index usual = Subsets::choose(views, std::nullopt, std::nullopt).count();
+  const double most = events_per_bin * static_cast<double>(views) / events_per_voxel;
+  return most < static_cast<double>(usual) ? std::max<Index>(1, static_cast<Index>(most)) : usual;
+}
+
+Index usual_iterations(Index subsets) {
+  constexpr Index updates = 100;
+  return std::max<Index>(1, (2 * updates + subsets - 1) / (2 * subsets));
+}
 
 OsemOptions choose_algorithm(const AlgorithmOptions& options, const VoxelSpacing& spacing) {
   check_flags(options);

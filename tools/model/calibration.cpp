@@ -1,66 +1,13 @@
 #include "tools/model/calibration.hpp"
 
 #include <algorithm>
-#include <charconv>
-#include <chrono>
 #include <numeric>
 
-#include "data/decay.hpp"
 #include "tools/log.hpp"
+#include "tools/model/timing.hpp"
 
 namespace osem {
 namespace {
-
-constexpr double seconds_per_hour = 3600;
-
-double half_life_s(const CalibrationOptions& options, const Study& study) {
-  if (options.half_life_hours) {
-    return *options.half_life_hours * seconds_per_hour;
-  }
-  if (const std::optional<Nuclide> nuclide = find_nuclide(study.nuclide())) {
-    return nuclide->half_life_s;
-  }
-  throw InputError(
-      study.nuclide().empty() ? "names no nuclide" : text("its nuclide, ", study.nuclide(), ", is unknown"),
-      ", and --decay-to needs the half-life: give it with --half-life");
-}
-
-/// From the scan's start. A PET scanner takes all views at once.
-std::vector<double> view_starts_s(const CalibrationOptions& options, const ScanSource& scan,
-                                  const std::vector<double>& durations_s) {
-  const Acquisition& acquisition = scan.acquisition();
-  if (!acquisition.view_start_s.empty() && !options.view_time_s) {
-    return acquisition.view_start_s;
-  }
-  std::vector<double> starts(durations_s.size());
-  if (scan.modality() == Modality::pet) {
-    return starts;
-  }
-  log::info("for decay, each head's views are taken to follow one another without a pause");
-  const Index views_per_head = divide_up(std::ssize(starts), acquisition.heads);
-  for (Index view = 1; view < std::ssize(starts); ++view) {
-    const double previous_end = starts[view - 1] + durations_s[view - 1] * static_cast<double>(acquisition.time_slots);
-    starts[view] = view % views_per_head == 0 ? 0 : previous_end;
-  }
-  return starts;
-}
-
-/// Turns each view's duration into the time that would give as many counts at the reference time's activity.
-void allow_for_decay(std::vector<double>& exposures_s, const DecayTarget& reference, const CalibrationOptions& options,
-                     const ScanSource& scan, Attributes& settings) {
-  const Study& study = scan.acquisition().study;
-  const double half_life = half_life_s(options, study);
-  const double delay_s = seconds_between(reference.moment, study.start).value_or(0);
-  const std::vector<double> starts = view_starts_s(options, scan, exposures_s);
-  // A gated view lasts for all its time slots.
-  const auto slots = static_cast<double>(scan.acquisition().time_slots);
-  for (std::size_t view = 0; view < exposures_s.size(); ++view) {
-    exposures_s[view] *= decay_factor(half_life, delay_s + starts[view], exposures_s[view] * slots);
-  }
-  log::info("decay is corrected to ", std::abs(delay_s) / seconds_per_hour, " h ", delay_s < 0 ? "after" : "before",
-            " the scan's start, with a half-life of ", half_life / seconds_per_hour, " h");
-  settings["half_life_s"] = half_life;
-}
 
 /// What the tables count in a view from a unit in the central voxel, in air. Built tables are scaled to make that 1.
 double counts_per_unit(const Tables& tables) {
@@ -108,44 +55,34 @@ void check_options(const CalibrationOptions& options) {
 
 }  // namespace
 
-Calibration calibrate(const CalibrationOptions& options, const ScanSource& scan, const System& system) {
+Calibration calibrate(const CalibrationOptions& options, const ScanSource& scan, const System& system,
+                      const std::optional<Moment>& first_start) {
   check_options(options);
-  std::vector<double> exposures_s = scan.acquisition().view_duration_s;
-  if (options.view_time_s) {
-    exposures_s.assign(scan.header.shape.views, *options.view_time_s);
-  }
-  Calibration calibration;
-  if (exposures_s.empty() || !(std::ranges::min(exposures_s) > 0)) {
+  Exposures exposures = find_exposures(options, scan, first_start);
+  Calibration calibration{.study = std::move(exposures.study), .settings = std::move(exposures.settings)};
+  const std::vector<double>& seconds = exposures.seconds;
+  if (seconds.empty()) {
     if (options.cps_per_mbq) {
       throw InputError(scan.file.string(), ": gives no time per view, which --calibration needs: give --view-time");
     }
     return calibration;
   }
-  const auto mean_s = [&] {
-    return std::accumulate(exposures_s.begin(), exposures_s.end(), 0.0) / static_cast<double>(exposures_s.size());
-  };
-  const double view_time_s = mean_s();
-  if (const auto [shortest, longest] = std::ranges::minmax(exposures_s); shortest < longest) {
-    log::info("views last from ", shortest, " to ", longest, " s; each is weighted by its time");
-  }
-  if (options.decay_to) {
-    about_file(scan.file,
-               [&] { allow_for_decay(exposures_s, *options.decay_to, options, scan, calibration.settings); });
-  }
-  const double exposure_s = mean_s();
-  if (const auto [least, most] = std::ranges::minmax(exposures_s); least < most) {
-    std::ranges::transform(exposures_s, std::back_inserter(calibration.view_normalization),
-                           [&](double own_s) { return exposure_s / own_s; });
+  const Index timed = std::ranges::count_if(seconds, [](double own_s) { return own_s > 0; });
+  const double exposure_s = std::accumulate(seconds.begin(), seconds.end(), 0.0) / static_cast<double>(timed);
+  calibration.exposure_s = exposure_s;
+  if (const auto [least, most] = std::ranges::minmax(seconds); least < most) {
+    std::ranges::transform(seconds, std::back_inserter(calibration.view_normalization),
+                           [&](double own_s) { return own_s > 0 ? exposure_s / own_s : 0; });
   }
   if (options.cps_per_mbq) {
     calibration.units = Units::becquerel_per_ml;
     calibration.scale =
         about_file(system.file, [&] { return becquerel_per_ml(*options.cps_per_mbq, exposure_s, scan, system); });
     calibration.settings.insert({{"calibration_cps_per_mbq", *options.cps_per_mbq},
-                                 {"view_time_s", view_time_s},
+                                 {"view_time_s", exposures.view_time_s},
                                  {"bq_per_ml_per_count", calibration.scale}});
-    log::info("calibration: ", *options.cps_per_mbq, " cps/MBq and ", view_time_s, " s a view make a count ",
-              calibration.scale, " Bq/ml", options.decay_to ? "" : ", with no correction for decay");
+    log::info("calibration: ", *options.cps_per_mbq, " cps/MBq and ", exposures.view_time_s, " s a view make a count ",
+              calibration.scale, " Bq/ml", calibration.study.corrected_to ? "" : ", with no correction for decay");
   }
   return calibration;
 }

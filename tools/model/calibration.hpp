@@ -10,13 +10,18 @@
 namespace osem {
 
 struct Calibration {
-  std::vector<double> view_normalization{};  ///< Mean exposure / the view's; empty if all views are alike.
+  /// [time slots, views]: the mean exposure over the view's, or 0 if it has none. Empty if all are alike.
+  std::vector<double> view_normalization{};
+  double exposure_s = 0;  ///< That mean; 0 if it is unknown.
   Units units = Units::counts;
   double scale = 1;       ///< From the reconstructed values to those units.
+  Study study{};          ///< The image's.
   Attributes settings{};  ///< To record in an output.
 };
 
-/// Throws InputError, naming the flag that would supply it, if something is missing.
-Calibration calibrate(const CalibrationOptions& options, const ScanSource& scan, const System& system);
+/// `first_start` is that of the earliest bed. Throws InputError, naming the flag that would supply it, if something is
+/// missing.
+Calibration calibrate(const CalibrationOptions& options, const ScanSource& scan, const System& system,
+                      const std::optional<Moment>& first_start = {});
 
 }  // namespace osem

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "data/active_rows.hpp"
 #include "data/slices.hpp"
 #include "data/table_builder.hpp"
 #include "projector/projection.hpp"
@@ -11,20 +10,10 @@
 #include "tools/log.hpp"
 #include "tools/model/attenuation_input.hpp"
 #include "tools/model/calibration.hpp"
+#include "tools/model/count_review.hpp"
 
 namespace osem {
 namespace {
-
-Buffer<float> sum_all_stacks(const ScanSource& scan) {
-  Buffer<float> sum(scan.header.shape.size(), 0.0F);
-  for (Index window = 0; window < std::ssize(scan.acquisition().windows); ++window) {
-    for (Index slot = 0; slot < scan.acquisition().time_slots; ++slot) {
-      const Buffer<float> counts = scan.read(scan.all_rows(), {window, slot}).counts;
-      std::ranges::transform(sum, counts, sum.begin(), std::plus{});
-    }
-  }
-  return sum;
-}
 
 /// A footprint shares a voxel's area out among the bins.
 std::unique_ptr<Projector> plan_lines(double voxel_size_mm, const System& system) {
@@ -64,8 +53,8 @@ void add_attenuation(Corrections& corrections, MuMap map, const ScanSource& scan
     return;
   }
   if (scan.modality() == Modality::unknown && system.geometry.radius_mm.empty()) {
-    log::warning(scan.file.string(), ": does not say whether it is SPECT or PET, so it is attenuated as SPECT: ",
-                 "give --modality spect or --modality pet");
+    scan.report(doubt(Check::attenuation, "does not say whether it is SPECT or PET, so it is attenuated as SPECT: ",
+                      "give --modality spect or --modality pet"));
   }
   const AttenuationMap checked(copy_slices(*corrections.mu_per_cm, {0, 1}), *voxel_size_mm, system.geometry);
   corrections.settings["attenuation"] = "per voxel and view";
@@ -77,7 +66,7 @@ bool Corrections::normalises() const {
   return lines || !view_normalization.empty() || active_rows.begin > slices.begin || active_rows.end < slices.end;
 }
 
-void Corrections::apply(ScanArrays& arrays, Range piece) const {
+void Corrections::apply(ScanArrays& arrays, Range piece, Index time_slot) const {
   const auto piece_of_mu = [&] { return copy_slices(*mu_per_cm, within(piece, slices)); };
   if (attenuates_voxels()) {
     arrays.attenuation = std::make_shared<AttenuationMap>(piece_of_mu(), voxel_size_mm, geometry);
@@ -90,7 +79,8 @@ void Corrections::apply(ScanArrays& arrays, Range piece) const {
   for (Index line = 0; line < piece.size() * views; ++line) {
     const Index row = piece.begin + line / views;
     const bool is_active = row >= active_rows.begin && row < active_rows.end;
-    const auto view_factor = static_cast<float>(view_normalization.empty() ? 1 : view_normalization[line % views]);
+    const auto view_factor =
+        static_cast<float>(view_normalization.empty() ? 1 : view_normalization[time_slot * views + line % views]);
     for (float& factor : std::span(factors).subspan(line * bins, bins)) {
       factor = is_active ? factor * view_factor : 0;
     }
@@ -103,30 +93,16 @@ void Corrections::apply(ScanArrays& arrays, Range piece) const {
   }
 }
 
-Range detect_active_rows(const ScanSource& scan) { return find_active_rows(scan.header.shape, sum_all_stacks(scan)); }
-
-Range choose_active_rows(const std::optional<RowChoice>& choice, const ScanSource& scan, const Tables& tables) {
-  const bool suspect =
-      scan.modality() != Modality::pet &&
-      (scan.acquisition().from_scanner ||
-       (tables.couples_slices() && !scan.header.geometry.radius_mm.empty() && !scan.header.has_slice_normalization));
-  const RowChoice chosen = choice.value_or(RowChoice{suspect ? RowChoice::Kind::detect : RowChoice::Kind::all});
-  if (chosen.kind == RowChoice::Kind::all) {
-    return scan.all_rows();
+void Corrections::weigh_views(std::vector<double> normalization, std::span<const Index> dead_views, Index time_slots) {
+  view_normalization = std::move(normalization);
+  if (dead_views.empty()) {
+    return;
   }
-  if (chosen.kind == RowChoice::Kind::given) {
-    if (chosen.rows.end > scan.all_rows().end) {
-      throw InputError(scan.file.string(), ": --active-rows is ", to_word(chosen.rows), " but the rows are ",
-                       to_word(scan.all_rows()), ": give a range within them");
-    }
-    return chosen.rows;
+  view_normalization.resize(time_slots * views, 1);
+  for (Index slot = 0; slot < time_slots; ++slot) {
+    std::ranges::for_each(dead_views, [&](Index view) { view_normalization[slot * views + view] = 0; });
   }
-  const Range rows = detect_active_rows(scan);
-  if (rows != scan.all_rows()) {
-    log::info("only rows ", to_word(rows), " of ", scan.all_rows().end,
-              " are fully on the crystal; the others are treated as dead (--active-rows changes that)");
-  }
-  return rows;
+  settings["dead_views"] = std::ssize(dead_views);
 }
 
 Corrections load_corrections(const AttenuationOptions& options, const ScanSource& scan, const System& system,
@@ -134,7 +110,12 @@ Corrections load_corrections(const AttenuationOptions& options, const ScanSource
   const TableShape& tables = system.stored.tables.shape();
   Corrections corrections{.slices = slices, .active_rows = active_rows, .views = tables.views, .bins = tables.bins};
   if (options.given()) {
-    add_attenuation(corrections, load_mu(options, scan, system.grid, slices, active_rows), scan, system);
+    const Range facing = clipped(slices, {0, system.grid.shape.slices});
+    MuMap map = load_mu(options, scan, system.grid, facing, active_rows, system.geometry);
+    if (facing != slices) {
+      map.mu_per_cm = copy_slices(map.mu_per_cm, within(slices, facing));
+    }
+    add_attenuation(corrections, std::move(map), scan, system);
   } else if (options.shift_mm) {
     throw InputError("--mu-shift has no effect without --mu or --ct: add one, or leave it out");
   }
@@ -147,9 +128,12 @@ Corrections load_corrections(const AttenuationOptions& options, const ScanSource
 Corrections projection_corrections(const SystemOptions& options, const std::optional<RowChoice>& rows,
                                    const ScanSource& scan, const System& system, Range slices) {
   const Range active_rows =
-      rows ? choose_active_rows(rows, scan, system.stored.tables) : Range{0, system.grid.shape.slices};
+      rows ? review_counts(scan, {.geometry = system.geometry, .rows = rows, .built = false}).active_rows
+           : Range{0, system.grid.shape.slices};
   Corrections corrections = load_corrections(options.attenuation, scan, system, slices, active_rows);
-  corrections.view_normalization = calibrate({}, scan, system).view_normalization;
+  std::vector<double> times = calibrate({}, scan, system).view_normalization;
+  times.erase(times.begin(), times.begin() + (times.empty() ? 0 : scan.time_slots().begin * corrections.views));
+  corrections.view_normalization = std::move(times);
   return corrections;
 }
 

@@ -8,11 +8,11 @@
 namespace osem {
 
 struct Corrections {
-  Range slices;  ///< Of the grid, that they are for.
+  Range slices;  ///< Of the grid, that they are for. They may reach past its ends.
   Range active_rows;
   Index views = 0;
   Index bins = 0;
-  std::vector<double> view_normalization{};  ///< Empty if all views are alike.
+  std::vector<double> view_normalization{};  ///< [time slots, views], with 0 for a dead view; or empty.
   std::optional<Image> mu_per_cm{};
   double voxel_size_mm = 0;
   ScanGeometry geometry{};
@@ -25,16 +25,12 @@ struct Corrections {
   [[nodiscard]] bool attenuates_voxels() const { return mu_per_cm && !lines; }
 
   /// Gives these to the arrays of a piece of the slices.
-  void apply(ScanArrays& arrays, Range piece) const;
+  void apply(ScanArrays& arrays, Range piece, Index time_slot = 0) const;
   void apply(ScanArrays& arrays) const { apply(arrays, slices); }
+
+  /// Takes the views' times, and makes these views dead.
+  void weigh_views(std::vector<double> normalization, std::span<const Index> dead_views, Index time_slots);
 };
-
-/// From the counts of all windows and time slots.
-Range detect_active_rows(const ScanSource& scan);
-
-/// The rows within the crystal, as chosen. With no choice they are detected in a scanner's file, and in a SPECT scan
-/// whose tables couple its slices, where an abrupt end would make a hot band. Dead rows are logged.
-Range choose_active_rows(const std::optional<RowChoice>& choice, const ScanSource& scan, const Tables& tables);
 
 /// For these slices of the system's grid.
 Corrections load_corrections(const AttenuationOptions& options, const ScanSource& scan, const System& system,

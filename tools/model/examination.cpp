@@ -4,8 +4,10 @@
 
 #include "data/slices.hpp"
 #include "io/metadata.hpp"
+#include "tools/flags/values.hpp"
 #include "tools/log.hpp"
 #include "tools/model/region_input.hpp"
+#include "tools/model/timing.hpp"
 #include "tools/solving/piece_solving.hpp"
 
 namespace osem {
@@ -15,18 +17,25 @@ constexpr Index most_beds = 32;
 
 /// What a count of this bed is worth, in those of the first.
 double relative_scale(const Job& bed, const Job& first) {
-  if (first.calibration.units == Units::becquerel_per_ml) {
-    return bed.calibration.scale / first.calibration.scale;
+  const double own_s = bed.calibration.exposure_s;
+  const double first_s = first.calibration.exposure_s;
+  if ((own_s > 0) != (first_s > 0)) {
+    bed.source().report(
+        doubt(Check::time, "it and the first bed do not both give a time per view, so they are taken to be equal"));
   }
-  const auto view_time = [](const Job& job) {
-    const std::vector<double>& times = job.source().acquisition().view_duration_s;
-    return times.empty() ? 0 : std::accumulate(times.begin(), times.end(), 0.0) / static_cast<double>(times.size());
-  };
-  if ((view_time(bed) > 0) != (view_time(first) > 0)) {
-    log::warning(bed.source().file.string(),
-                 ": it and the first bed do not both give a time per view, so they are taken to be equal");
+  return own_s > 0 && first_s > 0 ? first_s / own_s : 1;
+}
+
+/// With a filter, the slices that were asked for need their neighbours.
+JobOptions with_filter_margin(const ReconOptions& options, const ScanSource& source) {
+  JobOptions job = options.job;
+  const std::optional<double> row_mm = either(job.system.geometry.slice_size_mm, source.header.geometry.slice_size_mm);
+  if (job.slices && options.results.filter_fwhm_mm && row_mm) {
+    const Range asked = about_file(source.file, [&] { return select_slices(job.slices, source.all_rows().end); });
+    const Index reach = filter_reach(*options.results.filter_fwhm_mm, *row_mm);
+    job.slices = clipped({asked.begin - reach, asked.end + reach}, source.all_rows());
   }
-  return view_time(bed) > 0 && view_time(first) > 0 ? view_time(first) / view_time(bed) : 1;
+  return job;
 }
 
 }  // namespace
@@ -55,32 +64,37 @@ std::vector<ScanSource> open_beds(const ReconOptions& options, const Inputs& inp
 }
 
 Examination::Examination(const ReconOptions& options, const std::vector<ScanSource>& sources, TableCache& cache) {
-  const JobOptions& job = options.job;
+  const JobOptions job = with_filter_margin(options, sources.front());
   for (const ScanSource& source : sources) {
-    beds_.push_back(load_job(job, source, &cache));
+    if (&source != &sources.front()) {
+      compare_studies(source.file, source.acquisition().study, sources.front().file,
+                      sources.front().acquisition().study, source.checks);
+    }
+    beds_.push_back(load_job(job, source, &cache, earliest_start(sources)));
   }
   const Job& first = beds_.front();
-  grid_ = first.grid().cut(first.kept);
-  const Range shown{std::max(first.shown.begin, first.kept.begin), std::min(first.shown.end, first.kept.end)};
-  if (shown.size() > 0) {
-    measured_ = {within(shown, first.kept)};
-  }
+  saved_ = options.job.slices.value_or(first.kept);
+  grid_ = first.grid().cut(saved_);
+  measured_ = {within(clipped(first.shown, first.kept), first.kept)};
+  settings_["slices"] = to_word(saved_);
   if (beds_.size() > 1) {
     plan_stitching();
   }
 
   const ResultOptions& results = options.results;
   if (results.filter_fwhm_mm) {
-    filter_.emplace(*results.filter_fwhm_mm, grid_.shape, grid_.spacing.voxel_size_mm, grid_.spacing.slice_size_mm);
+    filter_.emplace(*results.filter_fwhm_mm, stitcher_ ? grid_.shape : first.grid().cut(first.kept).shape,
+                    grid_.spacing.voxel_size_mm, grid_.spacing.slice_size_mm);
     settings_["filter_fwhm_mm"] = *results.filter_fwhm_mm;
   }
   if (results.replicates) {
     settings_.insert({{"replicates", *results.replicates}, {"seed", static_cast<Index>(results.seed.value_or(0))}});
   }
   if (results.roi) {
+    const std::vector<Range> measured =
+        stitcher_ ? measured_ : std::vector{within(clipped(first.shown, saved_), saved_)};
     regions_ = load_regions(*results.roi, stitcher_ ? grid_ : first.grid(),
-                            stitcher_ ? Range{0, grid_.shape.slices} : first.kept, measured_, first.source().file,
-                            study(), first.source().inputs);
+                            stitcher_ ? Range{0, grid_.shape.slices} : saved_, measured, first.source());
     settings_["roi"] = results.roi->string();
   }
 }
@@ -97,7 +111,7 @@ void Examination::plan_stitching() {
   }
   const Stitcher& stitcher = stitcher_.emplace(std::move(beds));
   for (const std::string& warning : stitcher.warnings()) {
-    log::warning(warning);
+    beds_.front().source().checks.report("", doubt(Check::position, warning));
   }
   grid_ = {stitcher.shape(), grid_.spacing, stitcher.axis()};
   measured_ = stitcher.measured();
@@ -112,12 +126,15 @@ Attributes Examination::settings(Index time_slot) const {
 
 Image Examination::finish(std::vector<Image> solved) const {
   const Job& first = beds_.front();
+  for (std::size_t bed = 0; stitcher_ && bed < beds_.size(); ++bed) {
+    solved[bed] = cut(std::move(solved[bed]), within(beds_[bed].kept, beds_[bed].slices));
+  }
   Image image = stitcher_ ? stitcher_->stitch(solved) : calibrated(first, std::move(solved.front()), first.slices);
   if (stitcher_) {
     scale(image, first.calibration.scale);
   }
   filter(image);
-  return image;
+  return stitcher_ ? image : cut(std::move(image), within(saved_, first.kept));
 }
 
 void Examination::filter(Image& image) const {
@@ -130,7 +147,7 @@ std::optional<Image> Examination::mu_per_cm() const {
   std::vector<Image> maps;
   for (const Job& job : beds_) {
     if (const std::optional<Image>& mu = job.peaks.front().corrections.mu_per_cm) {
-      maps.push_back(copy_slices(*mu, within(job.kept, job.slices)));
+      maps.push_back(copy_slices(*mu, within(stitcher_ ? job.kept : saved_, job.slices)));
     }
   }
   if (maps.empty()) {

@@ -24,7 +24,7 @@ class Examination {
   // Of the image that is saved.
   [[nodiscard]] const PatientGrid& grid() const { return grid_; }
   [[nodiscard]] Units units() const { return beds_.front().calibration.units; }
-  [[nodiscard]] const Study& study() const { return beds_.front().source().acquisition().study; }
+  [[nodiscard]] const Study& study() const { return beds_.front().calibration.study; }
   [[nodiscard]] Attributes settings(Index time_slot) const;
   [[nodiscard]] Volume placed(Image image) const { return {std::move(image), grid_.placement(), units(), study()}; }
 
@@ -41,7 +41,8 @@ class Examination {
   std::vector<Job> beds_;
   std::optional<Stitcher> stitcher_;
   PatientGrid grid_;
-  std::vector<Range> measured_;  ///< The runs of the grid's slices that are not saved as 0.
+  Range saved_;                  ///< Of a single bed. It keeps more until they are filtered.
+  std::vector<Range> measured_;  ///< The runs of the slices to filter that are not saved as 0.
   std::optional<GaussianFilter> filter_;
   std::optional<Regions> regions_;
   Attributes settings_;

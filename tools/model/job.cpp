@@ -1,5 +1,7 @@
 #include "tools/model/job.hpp"
 
+#include <cmath>
+#include <utility>
 #include "data/slices.hpp"
 #include "recon/photopeaks.hpp"
 #include "tools/flags/peak_options.hpp"
@@ -7,16 +9,19 @@
 #include "tools/log.hpp"
 #include "tools/model/algorithm_choice.hpp"
 #include "tools/model/image_input.hpp"
+#include "tools/model/live_counts.hpp"
+#include "tools/model/padded_rows.hpp"
 
 namespace osem {
 namespace {
 
-Subsets choose_subsets(const System& system, const std::optional<Index>& count) {
+Subsets choose_subsets(const System& system, const std::optional<Index>& count, const Checks& checks) {
   Subsets subsets = about_file(
       system.file, [&] { return Subsets::choose(system.stored.tables.shape().views, count, system.stored.subsets); });
   if (!subsets.uses_each_view_once()) {
-    log::warning(system.file.string(), ": /subsets does not use each of the ", subsets.views(),
-                 " views once; it is followed as it is, so views that it leaves out are ignored");
+    checks.report(system.file.string(),
+                  doubt(Check::tables, "/subsets does not use each of the ", subsets.views(),
+                        " views once; it is followed as it is, so views that it leaves out are ignored"));
   }
   return subsets;
 }
@@ -68,27 +73,117 @@ Tables joint_tables(const std::vector<System>& systems, const std::vector<JobOpt
   return join_tables(peaks);
 }
 
+/// Activity just past the active rows spreads onto them, so the grid goes on as far as the response reaches.
+Range reaching_past(Range slices, Range active_rows, const System& system, const ScanSource& source) {
+  if (!system.built || source.acquisition().nothing_beyond_rows) {
+    return slices;
+  }
+  const Index reach = system.stored.tables.shape().axial_taps / 2;
+  return reach == 0
+             ? slices
+             : Range{std::min(slices.begin, active_rows.begin - reach), std::max(slices.end, active_rows.end + reach)};
+}
+
+/// The rows are the first photopeak's.
+std::vector<CountReview> review_peaks(const std::optional<RowChoice>& rows, std::span<const ScanSource> sources,
+                                      std::span<const System> systems, bool couples_slices) {
+  std::vector<CountReview> reviews;
+  for (std::size_t index = 0; index < sources.size(); ++index) {
+    reviews.push_back(review_counts(
+        sources[index], {.geometry = systems[index].geometry,
+                         .rows = index == 0 ? rows : RowChoice{RowChoice::Kind::given, reviews.front().active_rows},
+                         .built = systems[index].built,
+                         .couples_slices = couples_slices}));
+  }
+  return reviews;
+}
+
+/// For tables from geometry: the subsets, and where the image starts.
+std::optional<Index> suit_counts(std::span<const ScanSource> sources, std::span<const CountReview> reviews,
+                                 const TableShape& tables, OsemOptions& algorithm) {
+  const CountReview& first = reviews.front();
+  const ScanShape& shape = sources.front().header.shape;
+  const LiveCounts live = sum_live_counts(sources.front(), sources.front().window(), first);
+  if (!(first.counts > 0 && std::isfinite(first.counts))) {
+    return std::nullopt;
+  }
+  const auto bins = live.bins;
+  algorithm.start_level = first.counts / bins * static_cast<double>(shape.bins) / static_cast<double>(tables.voxels());
+  double events = 0;
+  for (const CountReview& review : reviews) {
+    events += review.counts / live.event;
+  }
+  return bearable_subsets(shape.views,
+                          events / static_cast<double>(first.active_rows.size() * shape.views * shape.bins));
+}
+
+void check_attenuation(const JobOptions& options, const ScanSource& source, const System& system) {
+  const AttenuationOptions& attenuation = options.system.attenuation;
+  if (attenuation.none && attenuation.ct) {
+    throw InputError("--mu none and --ct contradict each other: leave out one of the two");
+  }
+  // Supplied tables may hold attenuation, and so may a PET scan's own factors.
+  const bool may_be_held =
+      !system.built || (source.modality() == Modality::pet && source.header.has_slice_normalization);
+  if (options.calibration.cps_per_mbq && !attenuation.given() && !attenuation.none && !may_be_held) {
+    source.report(refusal(Check::attenuation,
+                          "without attenuation, --calibration gives a fraction of a body's activity: ",
+                          "give --ct or --mu, or --mu none for a source in air"));
+  }
+}
+
+/// --initial and --mask, which are for the slices that face rows, and go on unchanged past them.
+void add_images(Job& job, const AlgorithmOptions& options) {
+  const Range solved = std::exchange(job.slices, clipped(job.slices, job.source().all_rows()));
+  const auto padded = [&](Image image) {
+    return solved == job.slices ? std::move(image) : copy_slices(image, within(solved, job.slices));
+  };
+  if (options.initial) {
+    job.initial = padded(read_initial(*options.initial, job));
+    job.settings["initial"] = options.initial->string();
+  }
+  if (options.mask) {
+    job.mask = padded(read_mask(*options.mask, job));
+    job.settings["mask"] = options.mask->string();
+  }
+  job.slices = solved;
+}
+
 }  // namespace
 
-Job load_job(const JobOptions& options, const ScanSource& source, TableCache* cache) {
+Job load_job(const JobOptions& options, const ScanSource& source, TableCache* cache,
+             const std::optional<Moment>& first_start) {
   const std::vector<JobOptions> each = options_of_peaks(options);
   const std::vector<ScanSource> sources = choose_windows(each, source);
   std::ignore = source.window();
   const Range kept = about_file(source.file, [&] { return select_slices(options.slices, source.all_rows().end); });
   std::vector<System> systems;
-  std::vector<Subsets> subsets;
   for (std::size_t index = 0; index < each.size(); ++index) {
     systems.push_back(load_system(each[index].system, sources[index], {}, cache));
-    subsets.push_back(choose_subsets(systems.back(), options.algorithm.subsets));
   }
   const System& system = systems.front();
   const Tables tables = joint_tables(systems, each);
-  const OsemOptions algorithm = choose_algorithm(options.algorithm, system.grid.spacing);
-  const auto widest =
-      std::ranges::max_element(systems, {}, [](const System& own) { return own.stored.tables.shape().axial_taps; });
-  const Range slices = slices_to_compute(*widest, kept, algorithm.prior.beta > 0);
-  const Calibration calibration = calibrate(options.calibration, source, system);
-  const Range active_rows = choose_active_rows(options.active_rows, source, tables);
+  const Calibration calibration = calibrate(options.calibration, source, system, first_start);
+  check_attenuation(options, source, system);
+  const std::vector<CountReview> reviews = review_peaks(options.active_rows, sources, systems, tables.couples_slices());
+  const Range active_rows = reviews.front().active_rows;
+
+  OsemOptions algorithm = choose_algorithm(options.algorithm, system.grid.spacing);
+  const std::optional<Index> bearable =
+      system.built ? suit_counts(sources, reviews, tables.shape(), algorithm) : std::nullopt;
+  std::vector<Subsets> subsets;
+  subsets.reserve(systems.size());
+  for (const System& own : systems) {
+    subsets.push_back(choose_subsets(own, either(options.algorithm.subsets, bearable), source.checks));
+  }
+  if (system.built && !options.algorithm.iterations) {
+    algorithm.iterations = usual_iterations(subsets.front().count());
+  }
+
+  const System& widest =
+      *std::ranges::max_element(systems, {}, [](const System& own) { return own.stored.tables.shape().axial_taps; });
+  const Range slices =
+      reaching_past(slices_to_compute(widest, kept, algorithm.prior.beta > 0), active_rows, widest, source);
   Job job{.peaks{},
           .slices = slices,
           .kept = kept,
@@ -99,13 +194,16 @@ Job load_job(const JobOptions& options, const ScanSource& source, TableCache* ca
           .subsets = subsets.size() == 1 ? subsets.front() : join_subsets(subsets),
           .algorithm = algorithm};
   for (std::size_t index = 0; index < each.size(); ++index) {
-    ScatterInput scatter(each[index].scatter, sources[index], systems[index].geometry, active_rows);
+    ScatterInput scatter(each[index].scatter, sources[index], systems[index], reviews[index]);
+    for (Peak& other : job.peaks) {
+      scatter.smooth_like(other.scatter);
+      other.scatter.smooth_like(scatter);
+    }
     Corrections corrections =
         load_corrections(each[index].system.attenuation, sources[index], systems[index], slices, active_rows);
-    corrections.view_normalization = calibration.view_normalization;
+    corrections.weigh_views(calibration.view_normalization, reviews[index].dead_views, source.acquisition().time_slots);
     job.peaks.push_back({sources[index], systems[index], std::move(corrections), std::move(scatter)});
   }
-
   job.settings = merged(merged(peak_settings(job.peaks, each), calibration.settings), algorithm_settings(algorithm));
   job.settings.insert(
       {{"slices", to_word(kept)},
@@ -116,22 +214,15 @@ Job load_job(const JobOptions& options, const ScanSource& source, TableCache* ca
     log::info("slices that face dead rows are solved for, but saved as 0 (--keep-unmeasured saves them)");
     job.settings["unmeasured_slices"] = "set to 0";
   }
-  if (const std::optional<FilePath>& file = options.algorithm.initial) {
-    job.initial = read_initial(*file, job);
-    job.settings["initial"] = file->string();
-  }
-  if (const std::optional<FilePath>& file = options.algorithm.mask) {
-    job.mask = read_mask(*file, job);
-    job.settings["mask"] = file->string();
-  }
+  add_images(job, options.algorithm);
   return job;
 }
 
 Scan load_scan(const Peak& peak, Index time_slot, Range slices) {
   const ScanSource& source = peak.source;
-  ScanArrays arrays = source.read(slices, {source.window(), time_slot});
+  ScanArrays arrays = read_padded(source, slices, {source.window(), time_slot});
   peak.scatter.add_to(arrays.additive, slices, time_slot);
-  peak.corrections.apply(arrays, slices);
+  peak.corrections.apply(arrays, slices, time_slot);
   const ScanShape shape{slices.size(), source.header.shape.views, source.header.shape.bins};
   return about_file(source.file, [&] { return Scan(shape, std::move(arrays), slices.begin); });
 }
@@ -156,7 +247,7 @@ ScatterWindows load_windows(const Job& job, Index time_slot) {
   std::vector<Buffer<float>> fixed;
   for (const Peak& peak : job.peaks) {
     Buffer<float>& additive =
-        fixed.emplace_back(peak.source.read(job.slices, {peak.source.window(), time_slot}).additive);
+        fixed.emplace_back(read_padded(peak.source, job.slices, {peak.source.window(), time_slot}).additive);
     if (peak.scatter.measured_terms() == 0) {
       peak.scatter.add_to(additive, job.slices, time_slot);
     }

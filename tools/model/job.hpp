@@ -19,7 +19,7 @@ struct Peak {
 /// All that a scan's time slots share.
 struct Job {
   std::vector<Peak> peaks;
-  Range slices;  ///< Which of the file's slices are solved.
+  Range slices;  ///< Which are solved, by the file's rows. With an axial response they reach past its ends.
   Range kept;    ///< Which are saved: fewer, if some were asked for and they are coupled.
   Range active_rows;
   Range shown;              ///< The others are saved as 0: they face dead rows, so little but noise decides them.
@@ -37,7 +37,9 @@ struct Job {
 };
 
 /// Logs a warning for whatever is doubtful. Throws InputError, naming the file, for whatever is wrong.
-Job load_job(const JobOptions& options, const ScanSource& source, TableCache* cache = nullptr);
+/// `first_start` is that of the earliest bed, if there are others.
+Job load_job(const JobOptions& options, const ScanSource& source, TableCache* cache = nullptr,
+             const std::optional<Moment>& first_start = {});
 
 /// One time slot's counts for some of the job's slices, with the corrections.
 Scan load_scan(const Peak& peak, Index time_slot, Range slices);

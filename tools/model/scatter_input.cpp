@@ -2,10 +2,16 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
+#include "data/decay.hpp"
+#include "data/energy_windows.hpp"
+#include "data/scatter_share.hpp"
 #include "data/validity.hpp"
 #include "tools/flags/values.hpp"
 #include "tools/log.hpp"
+#include "tools/model/live_counts.hpp"
+#include "tools/model/padded_rows.hpp"
 
 namespace osem {
 namespace {
@@ -17,76 +23,190 @@ std::string describe_stacks(const ScanHeader& header) {
               slots > 1 ? text(" in ", slots, " time slots") : "");
 }
 
-}  // namespace
+/// A scan of one window, in the shape of the photopeak's.
+ScanSource open_beside(const FilePath& file, const ScanSource& scan) {
+  const ScanHeader header = scan.inputs.read_scan_header(file);
+  if (header.shape != scan.header.shape || header.acquisition.time_slots != scan.acquisition().time_slots) {
+    throw InputError(file.string(), ": has ", describe_stacks(header), " but the scan has ",
+                     describe_stacks(scan.header), ": give scatter in the scan's shape");
+  }
+  if (header.acquisition.windows.size() > 1) {
+    throw InputError(file.string(), ": has ", header.acquisition.windows.size(),
+                     " energy windows: save the one that is meant with `osem convert --window`");
+  }
+  const std::vector<double>& angles = header.geometry.angles_deg;
+  const std::vector<double>& wanted = scan.header.geometry.angles_deg;
+  const auto agree = [](double one, double other) { return std::abs(std::remainder(one - other, 360)) < 1; };
+  if (!angles.empty() && !wanted.empty() && !std::ranges::equal(angles, wanted, agree)) {
+    scan.checks.report(file.string(), refusal(Check::scatter, "its views are at other angles than the scan's: give ",
+                                              "scatter of the same acquisition"));
+  }
+  return {.file = file, .header = header, .inputs = scan.inputs, .checks = scan.checks};
+}
 
-ScatterInput::ScatterInput(const ScatterOptions& options, const ScanSource& scan, ScanGeometry geometry,
-                           Range active_rows)
-    : source_(scan),
-      shape_(scan.header.shape),
-      geometry_(std::move(geometry)),
-      active_rows_(active_rows),
-      smoothing_fwhm_mm_(options.smoothing_fwhm_mm) {
-  const ScatterMethod* method = std::get_if<ScatterMethod>(&options.source);
-  if (method == nullptr && !options.windows.empty()) {
+/// The file's windows, with no energies for those that count another photopeak and so do not show this one's scatter.
+std::vector<EnergyWindow> side_windows(const ScanSource& scan) {
+  std::vector<EnergyWindow> windows = scan.acquisition().windows;
+  std::vector<std::string> names;
+  std::ranges::transform(scan.acquisition().study.tracers, std::back_inserter(names), &Tracer::nuclide);
+  std::ranges::transform(windows, std::back_inserter(names), &EnergyWindow::name);
+  for (const std::string& name : names) {
+    for (const double kev : find_nuclide(name).value_or(Nuclide{}).photopeaks_kev) {
+      for (Index index = 0; index < std::ssize(windows); ++index) {
+        if (index != scan.window() && holds(windows[index], kev) && !holds(windows[scan.window()], kev)) {
+          windows[index].ranges.clear();
+        }
+      }
+    }
+  }
+  return windows;
+}
+
+/// The method that was named, or that the named windows or the file's own allow.
+std::optional<ScatterMethod> choose_method(const ScatterOptions& options, const ScanSource& scan) {
+  if (const auto* method = std::get_if<ScatterMethod>(&options.source)) {
+    return *method;
+  }
+  if (!options.windows.empty() || options.dew_factor) {
+    return options.windows.size() == 2 ? ScatterMethod::tew : ScatterMethod::dew;
+  }
+  return possible_method(side_windows(scan), scan.window());
+}
+
+void check_scatter_flags(const ScatterOptions& options, bool from_windows) {
+  if (!from_windows && !options.windows.empty()) {
     throw InputError("--scatter-windows has no effect without --scatter tew or dew: add one, or leave it out");
   }
-  if (options.dew_factor && (method == nullptr || *method != ScatterMethod::dew)) {
+  if (options.dew_factor && (!from_windows || options.windows.size() == 2)) {
     throw InputError("--scatter-factor has no effect without --scatter dew: add that, or leave it out");
-  }
-  if (method != nullptr) {
-    use_windows(*method, options, scan);
-  } else if (const FilePath* file = std::get_if<FilePath>(&options.source)) {
-    use_file(*file, scan);
-  } else if (smoothing_fwhm_mm_) {
-    throw InputError("--scatter-smoothing has no effect without --scatter: add that, or leave it out");
-  }
-  if (given() && scan.has_additive && scan.window() == 0) {
-    log::warning("--scatter is added to the scan's own /additive: check that this does not hold scatter already");
-  }
-  if (smoothing_fwhm_mm_) {
-    settings_["scatter_smoothing_fwhm_mm"] = *smoothing_fwhm_mm_;
   }
 }
 
-void ScatterInput::use_windows(ScatterMethod method, const ScatterOptions& options, const ScanSource& scan) {
-  const std::vector<EnergyWindow>& windows = scan.acquisition().windows;
-  const Index peak = scan.window();
+double total_time_s(const ScanSource& scan) {
+  const std::vector<double>& times = scan.acquisition().view_duration_s;
+  return std::accumulate(times.begin(), times.end(), 0.0);
+}
+
+}  // namespace
+
+ScatterInput::ScatterInput(const ScatterOptions& options, const ScanSource& scan, const System& system,
+                           const CountReview& review)
+    : file_(scan.file),
+      own_windows_(std::ssize(scan.acquisition().windows)),
+      shape_(scan.header.shape),
+      geometry_(system.geometry),
+      active_rows_(review.active_rows) {
+  const auto* choice = std::get_if<ScatterChoice>(&options.source);
+  const bool has_additive = scan.has_additive && scan.window() == 0;
+  const bool by_default = system.built && !has_additive && scan.modality() != Modality::pet;
+  const bool from_windows = choice == nullptr ? std::holds_alternative<ScatterMethod>(options.source)
+                                              : *choice == ScatterChoice::automatic && by_default;
+  check_scatter_flags(options, from_windows);
+  if (from_windows) {
+    use_windows(options, scan);
+  } else if (const FilePath* file = std::get_if<FilePath>(&options.source)) {
+    use_file(*file, scan);
+  }
+  if (!given()) {
+    if (options.smoothing_fwhm_mm > 0) {
+      throw InputError("--scatter-smoothing has no effect without --scatter: add that, or leave it out");
+    }
+    return;
+  }
+  if (has_additive) {
+    scan.report(doubt(Check::scatter, "--scatter is added to the scan's own /additive: check that this does not hold ",
+                      "scatter already"));
+  }
+  review_terms(options, scan, review, system.built);
+}
+
+void ScatterInput::use_windows(const ScatterOptions& options, const ScanSource& scan) {
+  const std::optional<ScatterMethod> method = choose_method(options, scan);
+  if (!method) {
+    return;
+  }
+  if (options.dew_factor && method == ScatterMethod::tew) {
+    throw InputError("--scatter-factor has no effect without --scatter dew: add that, or leave it out");
+  }
+  // The windows of other files are numbered after the scan's own.
+  std::vector<EnergyWindow> windows = scan.acquisition().windows;
+  std::vector<ScanSource> files;
+  std::vector<Index> named;
+  for (const ScatterWindow& window : options.windows) {
+    if (const FilePath* file = std::get_if<FilePath>(&window)) {
+      named.push_back(std::ssize(windows));
+      windows.push_back(files.emplace_back(open_beside(*file, scan)).acquisition().windows.front());
+    } else {
+      named.push_back(scan.find(std::get<WindowChoice>(window)));
+    }
+  }
   const double factor = options.dew_factor.value_or(default_dew_factor);
-  std::vector<Index> named(options.windows.size());
-  std::ranges::transform(options.windows, named.begin(),
-                         [&](const ScatterWindow& window) { return scan.find(std::get<WindowChoice>(window)); });
-  terms_ = about_file(scan.file, [&] {
-    return named.empty() ? find_scatter_terms(windows, peak, method, factor)
-                         : named_scatter_terms(windows, peak, method, named, factor);
+  const std::vector<ScatterTerm> terms = about_file(scan.file, [&] {
+    const bool is_default = std::holds_alternative<ScatterChoice>(options.source);
+    return named.empty() ? find_scatter_terms(is_default ? side_windows(scan) : windows, scan.window(), *method, factor)
+                         : named_scatter_terms(windows, scan.window(), *method, named, factor);
   });
-  std::string numbers;
+  std::string names;
   std::string sum;
-  for (const ScatterTerm& term : terms_) {
-    numbers += text(numbers.empty() ? "" : ",", term.window + 1);
-    sum += text(sum.empty() ? "" : " + ", term.weight, " x window ", term.window + 1, " (",
+  for (const ScatterTerm& term : terms) {
+    const bool is_own = term.window < own_windows_;
+    const ScanSource& source = is_own ? scan : files[term.window - own_windows_];
+    const double times =
+        total_time_s(source) > 0 && total_time_s(scan) > 0 ? total_time_s(scan) / total_time_s(source) : 1;
+    terms_.push_back({source, is_own ? term.window : 0, term.weight * times});
+    const std::string name = is_own ? text(term.window + 1) : source.file.string();
+    names += text(names.empty() ? "" : ",", name);
+    sum += text(sum.empty() ? "" : " + ", terms_.back().weight, " x ", is_own ? "window " : "", name, " (",
                 describe_energies(windows[term.window]), ")");
   }
   is_measured_ = true;
   log::info("scatter: ", sum);
-  settings_ = {{"scatter", to_word(method)}, {"scatter_windows", numbers}};
+  settings_ = {{"scatter", to_word(*method)}, {"scatter_windows", names}};
   if (method == ScatterMethod::dew) {
     settings_["scatter_factor"] = factor;
   }
 }
 
 void ScatterInput::use_file(const FilePath& file, const ScanSource& scan) {
-  const ScanHeader header = scan.inputs.read_scan_header(file);
-  if (header.shape != shape_ || header.acquisition.time_slots != scan.acquisition().time_slots) {
-    throw InputError(file.string(), ": has ", describe_stacks(header), " but the scan has ",
-                     describe_stacks(scan.header), ": give an estimate of scatter in the scan's shape");
-  }
-  if (header.acquisition.windows.size() > 1) {
-    throw InputError(file.string(), ": has ", header.acquisition.windows.size(),
-                     " energy windows: save the one that estimates scatter with `osem convert --window`");
-  }
-  source_ = {.file = file, .header = header, .inputs = scan.inputs};
-  terms_ = {{.window = 0, .weight = 1}};
+  terms_ = {{.source = open_beside(file, scan), .window = 0, .weight = 1}};
   settings_ = {{"scatter", file.string()}};
+}
+
+void ScatterInput::review_terms(const ScatterOptions& options, const ScanSource& scan, const CountReview& review,
+                                bool built) {
+  double fwhm_mm = options.smoothing_fwhm_mm.value_or(0);
+  if (built) {
+    double estimate = 0;
+    double variance = 0;
+    const LiveCounts peak = sum_live_counts(scan, scan.window(), review);
+    double event = peak.event;
+    for (const Term& term : terms_) {
+      const LiveCounts own = sum_live_counts(term.source, term.window, review);
+      estimate += term.weight * own.counts;
+      variance += term.weight * term.weight * own.counts;
+      event = std::min(event, own.event);
+    }
+    scan.report(check_scatter_share("the estimate of scatter", estimate + review.additive, review.counts));
+    if (is_measured_ && !options.smoothing_fwhm_mm && review.counts > 0) {
+      const auto bins = peak.bins;
+      fwhm_mm = needed_smoothing_mm(event * variance * bins / (review.counts * review.counts), shape_, geometry_);
+    }
+  }
+  if (fwhm_mm > 0) {
+    smooth(fwhm_mm);
+    log::info("scatter is smoothed with a FWHM of ", fwhm_mm, " mm");
+  }
+}
+
+void ScatterInput::smooth(double fwhm_mm) {
+  about_file(file_, [&] { smoothing_.emplace(shape_, active_rows_, geometry_, fwhm_mm); });
+  settings_["scatter_smoothing_fwhm_mm"] = smoothing_fwhm_mm_ = fwhm_mm;
+}
+
+void ScatterInput::smooth_like(const ScatterInput& other) {
+  if (is_measured_ && other.is_measured_ && other.smoothing_fwhm_mm_ > smoothing_fwhm_mm_) {
+    smooth(other.smoothing_fwhm_mm_);
+  }
 }
 
 void ScatterInput::add_to(Buffer<float>& additive, Range rows, Index time_slot) const {
@@ -96,20 +216,23 @@ void ScatterInput::add_to(Buffer<float>& additive, Range rows, Index time_slot) 
   const Range read = rows_read(rows);
   const Index sinogram = shape_.views * shape_.bins;
   Buffer<float> estimate(read.size() * sinogram, 0.0F);
-  for (const ScatterTerm& term : terms_) {
-    add_scatter(estimate, term, source_.read(read, {term.window, time_slot}).counts);
+  for (const Term& term : terms_) {
+    add_scatter(estimate, {term.window, term.weight}, read_padded(term.source, read, {term.window, time_slot}).counts);
+    if (const auto bad = find_bad<float>(estimate, [](float value) { return !std::isfinite(value); })) {
+      throw InputError(
+          term.source.file.string(), ": ",
+          element_name("scatter", *bad + read.begin * sinogram, {shape_.slices, shape_.views, shape_.bins}), " is ",
+          estimate[*bad], ": counts must be finite");
+    }
   }
-  if (const auto bad = find_bad<float>(estimate, [](float value) { return !std::isfinite(value); })) {
-    throw InputError(source_.file.string(), ": ",
-                     element_name("scatter", *bad + read.begin * sinogram, {shape_.slices, shape_.views, shape_.bins}),
-                     " is ", estimate[*bad], ": counts must be finite");
-  }
-  if (smoothing_fwhm_mm_) {
-    about_file(source_.file, [&] { smooth_views(shape_, estimate, active_rows_, geometry_, *smoothing_fwhm_mm_); });
+  if (smoothing_) {
+    smoothing_->apply({read.size(), shape_.views, shape_.bins}, estimate);
   }
   additive.resize(rows.size() * sinogram, 0.0F);
-  std::ranges::transform(additive, std::span(estimate).subspan((rows.begin - read.begin) * sinogram), additive.begin(),
-                         std::plus{});
+  const Range both = clipped(read, rows);
+  for (Index bin = both.begin * sinogram; bin < both.end * sinogram; ++bin) {
+    additive[bin - rows.begin * sinogram] += estimate[bin - read.begin * sinogram];
+  }
 }
 
 void ScatterInput::add_windows(ScatterWindows& windows, Range rows, Index time_slot, Index first_view) const {
@@ -117,15 +240,14 @@ void ScatterInput::add_windows(ScatterWindows& windows, Range rows, Index time_s
     return;
   }
   windows.rows = rows_read(rows);
-  for (const ScatterTerm& term : terms_) {
-    Buffer<float> counts = source_.read(windows.rows, {term.window, time_slot}).counts;
+  for (const Term& term : terms_) {
+    Buffer<float> counts = read_padded(term.source, windows.rows, {term.window, time_slot}).counts;
     std::ranges::replace_if(
         counts, [](float count) { return count < 0; }, 0.0F);
-    windows.terms.push_back({term.window, term.weight, std::move(counts), first_view});
+    const Index number = term.source.file == file_ ? term.window : own_windows_ + std::ssize(windows.terms);
+    windows.terms.push_back({number, term.weight, std::move(counts), first_view});
   }
-  if (smoothing_fwhm_mm_) {
-    windows.smoothing.emplace(shape_, active_rows_, geometry_, *smoothing_fwhm_mm_);
-  }
+  windows.smoothing = smoothing_;
 }
 
 }  // namespace osem

@@ -1,43 +1,60 @@
-// The estimate of scatter that the options ask for.
+// The estimate of scatter that the options ask for, or that the file's windows allow.
 #pragma once
 
+#include <vector>
+
+#include "io/attributes.hpp"
 #include "recon/bootstrap.hpp"
-#include "tools/model/scan_source.hpp"
+#include "tools/model/count_review.hpp"
+#include "tools/model/system.hpp"
 
 namespace osem {
 
 class ScatterInput {
  public:
-  /// Throws InputError if the options do not fit the scan. The geometry is the scan's, with the overrides.
-  ScatterInput(const ScatterOptions& options, const ScanSource& scan, ScanGeometry geometry, Range active_rows);
+  /// Throws InputError if the options do not fit the scan.
+  ScatterInput(const ScatterOptions& options, const ScanSource& scan, const System& system, const CountReview& review);
 
   /// Adds the estimate, if there is one, to the additive term of these rows of a time slot.
   void add_to(Buffer<float>& additive, Range rows, Index time_slot) const;
 
   [[nodiscard]] bool given() const { return !terms_.empty(); }
-  /// If so, a row's estimate needs the other rows.
-  [[nodiscard]] bool smooths() const { return smoothing_fwhm_mm_.has_value(); }
+  /// How many rows on each side of its own a row's estimate needs.
+  [[nodiscard]] Index margin() const { return smoothing_ ? std::ssize(smoothing_->across_rows) - 1 : 0; }
   /// The terms that are measured counts, and so as noisy as the photopeak's. A file's estimate has none.
   [[nodiscard]] Index measured_terms() const { return is_measured_ ? std::ssize(terms_) : 0; }
+
   /// Adds those terms for these rows, and their smoothing, to what a bootstrap draws.
   void add_windows(ScatterWindows& windows, Range rows, Index time_slot, Index first_view) const;
+
+  /// Makes the smoothing at least as wide as another photopeak's: a bootstrap smooths them together.
+  void smooth_like(const ScatterInput& other);
 
   /// To record in an output.
   [[nodiscard]] const Attributes& settings() const { return settings_; }
 
  private:
-  void use_windows(ScatterMethod method, const ScatterOptions& options, const ScanSource& scan);
+  struct Term {
+    ScanSource source;
+    Index window = 0;  ///< Within its source.
+    double weight = 0;
+  };
+
+  void use_windows(const ScatterOptions& options, const ScanSource& scan);
   void use_file(const FilePath& file, const ScanSource& scan);
+  void review_terms(const ScatterOptions& options, const ScanSource& scan, const CountReview& review, bool built);
+  void smooth(double fwhm_mm);
+  [[nodiscard]] Range rows_read(Range rows) const { return smoothing_ ? smoothing_->rows_read(rows) : rows; }
 
-  [[nodiscard]] Range rows_read(Range rows) const { return smooths() ? Range{0, shape_.slices} : rows; }
-
-  ScanSource source_;  ///< The file whose windows the terms name.
-  bool is_measured_ = false;
-  std::vector<ScatterTerm> terms_;
+  FilePath file_;
+  Index own_windows_;
   ScanShape shape_;
   ScanGeometry geometry_;
   Range active_rows_;
-  std::optional<double> smoothing_fwhm_mm_;
+  bool is_measured_ = false;
+  std::vector<Term> terms_;
+  double smoothing_fwhm_mm_ = 0;
+  std::optional<ViewSmoothing> smoothing_;
   Attributes settings_;
 };
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <functional>
 
+#include "data/limits.hpp"
 #include "data/table_builder.hpp"
 #include "projector/projection.hpp"
 #include "tools/flags/values.hpp"
@@ -82,12 +83,21 @@ PatientGrid make_grid(const StoredTables& stored, const ScanGeometry& geometry, 
           scan.acquisition.axis};
 }
 
+/// As wide as the detector.
+GridSize covering_size(Index bins, const ScanGeometry& geometry, const std::optional<double>& voxel_size_mm) {
+  constexpr double rounding = 1e-3;
+  const double bins_per_voxel = voxel_size_mm && geometry.bin_size_mm ? *voxel_size_mm / *geometry.bin_size_mm : 1;
+  const double voxels = std::ceil(static_cast<double>(bins) / bins_per_voxel - rounding);
+  const auto side = static_cast<Index>(std::clamp(voxels, 1.0, static_cast<double>(limits::grid_side)));
+  return {side, side};
+}
+
 void warn_of_no_response(const ScanSource& scan) {
   const std::optional<std::string> suggestion = suggest_response(scan);
   const char* choices = scan.modality() == Modality::pet ? "give --psf SIGMA_MM,0 or --tables"
                                                          : "give --collimator NAME, --psf SIGMA0_MM,SLOPE or --tables";
-  log::warning("no detector response is given, so none is modelled: ",
-               suggestion ? "the file suggests " + *suggestion : choices);
+  scan.checks.report("", doubt(Check::response, "no detector response is given, so none is modelled: ",
+                               suggestion ? "the file suggests " + *suggestion : choices));
 }
 
 /// Leaves the axial response out of a single slice, which would lose the counts that it spreads to other rows.
@@ -169,7 +179,8 @@ System read_system(const FilePath& file, const Inputs& inputs, const SystemOptio
     check_scan_fits(shape, *scan);
   }
   if (stored.tables.has_negative_lsf()) {
-    log::warning(file.string(), ": /LSF has negative values, so an image may have them too");
+    (scan ? scan->checks : log::checks())
+        .report(file.string(), doubt(Check::tables, "/LSF has negative values, so an image may have them too"));
   }
   stored.voxel_size_mm = either(stored.voxel_size_mm, either(options.voxel_size_mm, grid.spacing.voxel_size_mm));
   GeometryOptions chosen = options.geometry;
@@ -210,8 +221,8 @@ System load_system(const SystemOptions& options, const std::optional<ScanSource>
       log::info("using the tables in ", scan->file.string());
       return read_system(scan->file, scan->inputs, options, scan, grid, nullptr);
     }
-    log::warning(scan->file.string(), ": its tables are not used, because ", asked.front(),
-                 " asks for tables from geometry");
+    scan->report(
+        doubt(Check::tables, "its tables are not used, because ", asked.front(), " asks for tables from geometry"));
   }
   return build_system(options, *scan, grid, cache);
 }
@@ -221,9 +232,9 @@ System build_system(const SystemOptions& options, const ScanSource& scan, const 
   const ScanGeometry geometry = chosen_geometry(scan.header.geometry, shape.views, options.geometry, grid);
   ChosenResponse chosen = choose_response(options.response, scan);
   check_axial(chosen, options, scan, grid.slices.value_or(shape.slices), geometry);
-  const GridSize size = either(options.size, grid.size).value_or(GridSize{shape.bins, shape.bins});
   const std::optional<double> voxel_size_mm =
       either(options.voxel_size_mm, either(grid.spacing.voxel_size_mm, geometry.bin_size_mm));
+  const GridSize size = either(options.size, grid.size).value_or(covering_size(shape.bins, geometry, voxel_size_mm));
   SystemGeometry system{.scan = geometry,
                         .bins = shape.bins,
                         .grid{size.ny, size.nx, voxel_size_mm.value_or(1)},
@@ -237,7 +248,7 @@ System build_system(const SystemOptions& options, const ScanSource& scan, const 
     return StoredTables{about_file(scan.file, [&] { return build_tables(system); })};
   });
   stored.voxel_size_mm = voxel_size_mm;
-  if (!chosen.response) {
+  if (!chosen.response && !chosen.declined) {
     warn_of_no_response(scan);
   }
   Attributes settings = merged(chosen.settings, geometry_settings(options.geometry));

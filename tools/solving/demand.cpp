@@ -15,7 +15,7 @@ ScanParts parts_of(const Job& job, const ReconOptions& options) {
         parts.slice_normalization || peak.source.header.has_slice_normalization || peak.corrections.normalises();
     parts.attenuation = parts.attenuation || peak.corrections.attenuates_voxels();
     parts.scatter_windows = std::max(parts.scatter_windows, count_if(parts.bootstrap, peak.scatter.measured_terms()));
-    parts.window_margin = count_if(parts.scatter_windows > 0 && peak.scatter.smooths(), job.slices.size());
+    parts.window_margin = std::max(parts.window_margin, count_if(parts.scatter_windows > 0, peak.scatter.margin()));
   }
   return parts;
 }
@@ -25,7 +25,7 @@ Division division_of(const Job& job, const ReconOptions& options) {
     return Division::none;
   }
   const bool holds_all = options.scans.size() > 1 || options.results.replicates || options.output.report ||
-                         job.peaks.front().scatter.smooths();
+                         (options.results.filter_fwhm_mm && options.job.slices);
   return holds_all ? Division::batches : Division::pieces;
 }
 

@@ -61,7 +61,7 @@ class Region(TypedDict):
 
     time_slot: int
     label: int
-    voxels: int
+    voxels: float
     volume_ml: float | None
     total: float
     total_std: float | None

@@ -1,0 +1,222 @@
+#include "tools/model/timing.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <iomanip>
+#include <numeric>
+
+#include "data/decay.hpp"
+#include "io/metadata.hpp"
+#include "tools/log.hpp"
+
+namespace osem {
+namespace {
+
+constexpr double hour_s = 3600;
+constexpr double whole_day_s = 24 * hour_s;
+
+std::string hours_text(double seconds) { return text(std::setprecision(3), std::abs(seconds) / hour_s, " h"); }
+
+/// Of each view, for all its time slots together.
+struct ViewTimes {
+  std::vector<double> starts_s;  ///< From the scan's start.
+  std::vector<double> lengths_s;
+
+  [[nodiscard]] double end_s() const {
+    return std::transform_reduce(
+        starts_s.begin(), starts_s.end(), lengths_s.begin(), 0.0,
+        [](double one, double other) { return std::max(one, other); }, std::plus{});
+  }
+};
+
+/// The file's starts, unless the durations that go with them were replaced. A PET scanner takes all views at once.
+ViewTimes view_times(const ScanSource& scan, std::vector<double> durations_s, bool typed) {
+  const Acquisition& acquisition = scan.acquisition();
+  const std::vector<double>& stored = acquisition.view_start_s;
+  ViewTimes times{stored, std::move(durations_s)};
+  std::ranges::for_each(times.lengths_s, [&](double& time) { time *= static_cast<double>(acquisition.time_slots); });
+  if (!stored.empty() && !typed) {
+    return times;
+  }
+  const Index views = std::ssize(times.lengths_s);
+  const Index views_per_head = scan.modality() == Modality::pet ? 1 : divide_up(views, acquisition.heads);
+  times.starts_s.assign(views, stored.empty() ? 0 : std::ranges::min(stored));
+  for (Index view = 1; view < views; ++view) {
+    if (view % views_per_head != 0) {
+      times.starts_s[view] = times.starts_s[view - 1] + times.lengths_s[view - 1];
+    }
+  }
+  return times;
+}
+
+// Each of the next three gives the seconds from the start to the reference time.
+
+/// With no date, an injection is the last such time before the scan's end.
+double injection_s(const Tracer& tracer, const ScanSource& scan, const Moment& start, double end_s) {
+  const Moment& injection = tracer.injection;
+  if (!injection.seconds) {
+    throw InputError(scan.file.string(),
+                     ": does not say when the injection was: give that time, as in --decay-to 2024-05-17T09:30");
+  }
+  if (injection.day && start.day) {
+    const double after_s = seconds_between(start, injection).value_or(0);
+    if (after_s > end_s) {
+      scan.report(refusal(Check::time, "its injection is ", hours_text(after_s),
+                          " after the scan's start: give the right time with --decay-to"));
+    }
+    return after_s;
+  }
+  if (tracer.half_life_s > whole_day_s / 2) {
+    scan.report(refusal(Check::time, "gives the injection's time but not the days until the scan, and ", tracer.nuclide,
+                        " may be scanned days later: give both, as in --decay-to 2024-05-17T09:30"));
+  }
+  const double after_s = *injection.seconds - start.seconds.value_or(0);
+  return after_s > end_s ? after_s - whole_day_s : after_s;
+}
+
+/// A time with no date is on the scan's day, unless that puts it over 12 hours after the start.
+double typed_s(const Moment& typed, const Tracer& tracer, const ScanSource& scan, const Moment& start, double end_s) {
+  if (typed.day) {
+    if (!start.day) {
+      throw InputError(scan.file.string(),
+                       ": does not say on which day it started: give --decay-to a time of day alone");
+    }
+    return seconds_between(start, typed).value_or(0);
+  }
+  if (tracer.injection.day && start.day && std::abs(tracer.injection.seconds.value_or(-hour_s) - *typed.seconds) < 60) {
+    return seconds_between(start, {tracer.injection.day, typed.seconds}).value_or(0);
+  }
+  double after_s = *typed.seconds - *start.seconds;
+  if (after_s > whole_day_s / 2) {
+    after_s -= whole_day_s;
+  } else if (after_s < -0.75 * whole_day_s) {
+    scan.report(refusal(Check::time, "--decay-to is ", hours_text(after_s), " before the scan's start, or ",
+                        hours_text(after_s + whole_day_s), " after it: give its date too"));
+  } else if (after_s > end_s + hour_s) {
+    scan.report(doubt(Check::time, "--decay-to is taken to be ", hours_text(after_s),
+                      " after the scan's start: if it is of the day before, give its date too"));
+  }
+  return after_s;
+}
+
+double reference_s(const DecayTarget& target, const Tracer& tracer, const ScanSource& scan, const Moment& first_start,
+                   double end_s) {
+  const Moment& start = scan.acquisition().study.start;
+  if (target.kind == DecayTarget::Kind::start && start == first_start) {
+    return 0;
+  }
+  if (!start.seconds || !first_start.seconds) {
+    throw InputError(scan.file.string(), ": does not say when it started, so ",
+                     start == first_start ? "it cannot be corrected to a clock time: give --decay-to start"
+                                          : "decay between the beds is unknown: leave out --decay-to");
+  }
+  if (target.kind == DecayTarget::Kind::start) {
+    return 0;
+  }
+  return target.kind == DecayTarget::Kind::injection ? injection_s(tracer, scan, first_start, end_s)
+                                                     : typed_s(target.moment, tracer, scan, first_start, end_s);
+}
+
+/// The share of the reference activity that each view's counts stand for. It also sets the study's `corrected_to`.
+std::vector<double> decay_factors(std::optional<DecayTarget> target, const ScanSource& scan, const ViewTimes& times,
+                                  bool has_other_beds, Study& study) {
+  const Study& own = scan.acquisition().study;
+  const Tracer tracer = study.tracers.empty() ? Tracer{} : study.tracers.front();
+  const double since_first_s = seconds_between(study.start, own.start).value_or(0);
+  std::vector<double> factors(times.starts_s.size(), 1);
+  if (own.corrected_to) {
+    log::info("the counts are corrected for decay already");
+    if (has_other_beds && tracer.half_life_s) {
+      target = target.value_or(DecayTarget{});
+    }
+  }
+  if (!target) {
+    if (since_first_s != 0 && tracer.half_life_s) {
+      std::ranges::fill(factors, decay_factor(*tracer.half_life_s, since_first_s));
+      log::info(scan.file.string(), ": corrected for ", hours_text(since_first_s), " of decay since the first bed");
+    }
+    return factors;
+  }
+  if (!tracer.half_life_s) {
+    throw InputError(
+        scan.file.string(), ": ",
+        tracer.nuclide.empty() ? "names no nuclide" : text("its nuclide, ", tracer.nuclide, ", is unknown"),
+        ", and --decay-to needs the half-life: give it with --half-life");
+  }
+  const double half_life_s = *tracer.half_life_s;
+  const double after_first_s = reference_s(*target, tracer, scan, study.start, since_first_s + times.end_s());
+  const double delay_s = since_first_s - after_first_s;
+  // Counts that the camera corrected are all of one moment.
+  const double corrected_s = seconds_between(own.start, own.corrected_to.value_or(Moment{})).value_or(0);
+  for (std::size_t view = 0; view < factors.size(); ++view) {
+    factors[view] = about_file(scan.file, [&] {
+      return own.corrected_to ? decay_factor(half_life_s, delay_s + corrected_s)
+                              : decay_factor(half_life_s, delay_s + times.starts_s[view], times.lengths_s[view]);
+    });
+  }
+  log::info("decay is corrected to ", hours_text(delay_s), delay_s < 0 ? " after" : " before",
+            " the scan's start, with a half-life of ", half_life_s / hour_s, " h");
+  study.corrected_to = later(study.start, after_first_s);
+  return factors;
+}
+
+Study image_study(const CalibrationOptions& options, const ScanSource& scan, const Moment& first_start) {
+  Study study = scan.acquisition().study;
+  study.start = first_start;
+  study.tracers.clear();
+  if (const std::optional<Tracer> tracer = scan.tracer(); tracer || options.half_life_hours) {
+    study.tracers = {tracer.value_or(Tracer{})};
+  }
+  if (options.half_life_hours) {
+    study.tracers.front().half_life_s = *options.half_life_hours * hour_s;
+  }
+  return study;
+}
+
+}  // namespace
+
+std::optional<Moment> earliest_start(std::span<const ScanSource> beds) {
+  if (beds.size() < 2) {
+    return std::nullopt;
+  }
+  Moment earliest = beds.front().acquisition().study.start;
+  for (const ScanSource& bed : beds) {
+    if (const Moment& start = bed.acquisition().study.start; seconds_between(earliest, start).value_or(0) < 0) {
+      earliest = start;
+    }
+  }
+  return earliest;
+}
+
+Exposures find_exposures(const CalibrationOptions& options, const ScanSource& scan,
+                         const std::optional<Moment>& first_start) {
+  const Acquisition& acquisition = scan.acquisition();
+  const Index views = scan.header.shape.views;
+  const std::vector<double> durations_s =
+      options.view_time_s ? std::vector(views, *options.view_time_s) : acquisition.view_duration_s;
+  Exposures exposures{.study = image_study(options, scan, first_start.value_or(acquisition.study.start))};
+  const Index timed = std::ranges::count_if(durations_s, [](double time) { return time > 0; });
+  if (timed == 0) {
+    return exposures;
+  }
+  exposures.view_time_s = std::accumulate(durations_s.begin(), durations_s.end(), 0.0) / static_cast<double>(timed);
+  if (const auto [shortest, longest] = std::ranges::minmax(durations_s); shortest < longest) {
+    log::info("views last from ", shortest, " to ", longest, " s; each is weighted by its time");
+  }
+  const ViewTimes times = view_times(scan, durations_s, options.view_time_s.has_value());
+  const std::vector<double> factors =
+      decay_factors(options.decay_to, scan, times, first_start.has_value(), exposures.study);
+  const bool has_shares = !options.view_time_s && std::ssize(acquisition.slot_shares) == acquisition.time_slots * views;
+  for (Index index = 0; index < acquisition.time_slots * views; ++index) {
+    exposures.seconds.push_back(std::max(0.0, durations_s[index % views]) * factors[index % views] *
+                                (has_shares ? acquisition.slot_shares[index] : 1));
+  }
+  exposures.settings = describe(Study{.corrected_to = exposures.study.corrected_to});
+  exposures.settings["scan_duration_s"] = times.end_s() - std::ranges::min(times.starts_s);
+  if (options.decay_to) {
+    exposures.settings["half_life_s"] = exposures.study.tracers.front().half_life_s.value_or(0);
+  }
+  return exposures;
+}
+
+}  // namespace osem
