@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
 # HDF5's package file needs the C language.
-project(osem VERSION 0.1.0 LANGUAGES C CXX)
+project(osem VERSION 0.2.0 LANGUAGES C CXX)
 
 option(OSEM_CUDA "Build the CUDA back end if nvcc is found" ON)
 option(OSEM_DICOM "Read and write DICOM, through DCMTK" ON)

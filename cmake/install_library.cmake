@@ -26,5 +26,5 @@ set_target_properties(osem_library PROPERTIES
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/osem)
 install(TARGETS osem_library EXPORT osem COMPONENT main)
 install(EXPORT osem NAMESPACE osem:: FILE osemConfig.cmake DESTINATION ${package_folder} COMPONENT main)
-write_basic_package_version_file(${PROJECT_BINARY_DIR}/osemConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(${PROJECT_BINARY_DIR}/osemConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/osemConfigVersion.cmake DESTINATION ${package_folder} COMPONENT main)

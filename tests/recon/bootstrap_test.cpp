@@ -179,8 +179,13 @@ BACKEND_TEST(scatter_draws, "a replicate's scatter is the estimate from its draw
     }
     Buffer<float> estimate = join_views(shapes, std::array<std::span<const float>, 2>{parts[0], parts[1]}, 0);
     if (smooth) {
-      smooth_views(shape, estimate, active, geometry, 10);
-      windows.smoothing.emplace(shape, active, geometry, 10);
+      const Index sinogram = shape.views * shape.bins;
+      const std::span<float> all(estimate);
+      windows.smoothing.emplace(shape, active, geometry, 10)
+          .apply({active.size(), shape.views, shape.bins},
+                 all.subspan(active.begin * sinogram, active.size() * sinogram));
+      std::ranges::fill(all.first(active.begin * sinogram), 0.0F);
+      std::ranges::fill(all.subspan(active.end * sinogram), 0.0F);
     }
     Buffer<float> want = draw_all(counts, {9, 1, 0, 0});
     for (std::size_t bin = 0; bin < want.size(); ++bin) {

@@ -10,7 +10,6 @@
 #include <fstream>
 #include <numeric>
 
-#include "data/resample.hpp"
 #include "io/files.hpp"
 #include "io/placement.hpp"
 #include "io/region_table.hpp"
@@ -24,8 +23,15 @@ Image row_of(std::initializer_list<float> values) {
   return {{1, 1, std::ssize(values)}, Buffer<float>(values.begin(), values.end())};
 }
 
+const Placement unit_grid{{}, {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}}, true};
+
+Regions on_own_grid(Image labels, std::optional<double> voxel_ml) {
+  round_labels(labels);
+  return {labels.shape(), share_labels(labels, unit_grid, labels.shape(), unit_grid), voxel_ml};
+}
+
 TEST_CASE("regions: each label gets its volume, total, mean and maximum") {
-  const Regions regions(row_of({7, 0, 2, 2, 7, 7.001F}), 0.5);
+  const Regions regions = on_own_grid(row_of({7, 0, 2, 2, 7, 7.001F}), 0.5);
   const Image image = row_of({1, 100, -4, -2, 8, 3});
   const RegionTable table = regions.table(image, Units::counts);
   REQUIRE(table.rows.size() == 2);
@@ -41,7 +47,7 @@ TEST_CASE("regions: each label gets its volume, total, mean and maximum") {
 }
 
 TEST_CASE("regions: deviations are those of each replicate's own total, mean and maximum") {
-  const Regions regions(row_of({1, 1, 2, 2}), 2.0);
+  const Regions regions = on_own_grid(row_of({1, 1, 2, 2}), 2.0);
   RegionSpread spread;
   // The first region's voxels cancel, so its total never changes although they do.
   for (const float step : {-1.0F, 0.0F, 1.0F}) {
@@ -60,31 +66,49 @@ TEST_CASE("regions: deviations are those of each replicate's own total, mean and
 }
 
 TEST_CASE("regions: what is unknown is an empty cell in the CSV, and no column in the text") {
-  const RegionTable table = Regions(row_of({1}), {}).table(row_of({3}), Units::unknown);
+  const RegionTable table = on_own_grid(row_of({1}), {}).table(row_of({3}), Units::unknown);
   CHECK_THAT(region_csv(table), ContainsSubstring("\n1,1,,3,,3,,3,,,\n"));
   CHECK(region_cells(table)[0] == std::vector<std::string>{"label", "voxels", "total", "mean", "maximum"});
 }
 
 TEST_CASE("regions: values that are no labels are refused") {
   for (const float bad : {1.5F, -1.0F, 1e9F, NAN, INFINITY}) {
-    CHECK_THROWS_WITH(Regions(row_of({1, bad}), 1.0), ContainsSubstring("/image[0, 0, 1] is"));
+    CHECK_THROWS_WITH(on_own_grid(row_of({1, bad}), 1.0), ContainsSubstring("/image[0, 0, 1] is"));
   }
-  CHECK_THROWS_WITH(Regions(row_of({0, 0}), 1.0), ContainsSubstring("background"));
+  CHECK_THROWS_WITH(on_own_grid(row_of({0, 0}), 1.0), ContainsSubstring("background"));
   Image many({1, 1, most_labels + 1}, 0.0F);
   std::iota(many.values().begin(), many.values().end(), 1.0F);
-  CHECK_THROWS_WITH(Regions(many, 1.0), ContainsSubstring("more than 10000"));
-  CHECK_THROWS_AS(Regions(row_of({1, 1}), 1.0).measure(row_of({1}), Units::counts), InputError);
+  CHECK_THROWS_WITH(on_own_grid(many, 1.0), ContainsSubstring("more than 10000"));
+  CHECK_THROWS_AS(on_own_grid(row_of({1, 1}), 1.0).measure(row_of({1}), Units::counts), InputError);
 }
 
-TEST_CASE("regions: a centre between two labels takes the same one whichever way they are stored") {
-  const Placement fine{{0.1, 0, 0}, {{{0.7, 0, 0}, {0, 1, 0}, {0, 0, 1}}}, true};
-  const Placement coarse{{0.45, 0, 0}, {{{1.4, 0, 0}, {0, 1, 0}, {0, 0, 1}}}, true};
-  const Image expected = row_of({2, 4, 6, 0});
-  CHECK(std::ranges::equal(resample_nearest(row_of({1, 2, 3, 4, 5, 6}), fine, {1, 1, 4}, coarse).values(),
-                           expected.values()));
-  CHECK(
-      std::ranges::equal(resample_nearest(row_of({6, 5, 4, 3, 2, 1}), reversed(fine, 0, 6), {1, 1, 4}, coarse).values(),
-                         expected.values()));
+TEST_CASE("regions: a voxel counts by the share that a label covers, whichever way the labels are stored") {
+  // The label runs from 0.25 to 2.25, over voxels whose faces are at -0.5, 0.5, 1.5 and 2.5.
+  const Placement fine{{0, 0, 0}, {{{0.5, 0, 0}, {0, 1, 0}, {0, 0, 1}}}, true};
+  const bool backwards = GENERATE(false, true);
+  const Regions regions({1, 1, 4},
+                        share_labels(backwards ? row_of({0, 0, 3, 3, 3, 3, 0}) : row_of({0, 3, 3, 3, 3, 0, 0}),
+                                     backwards ? reversed(fine, 0, 7) : fine, {1, 1, 4}, unit_grid),
+                        2.0);
+  const RegionRow row = regions.table(row_of({100, 10, 20, 1000}), Units::counts).rows.at(0);
+  CHECK(row.voxels == Approx(2));
+  CHECK(row.volume_ml.value() == Approx(4));
+  CHECK(row.values.total == Approx(0.25 * 100 + 10 + 0.75 * 20));
+  CHECK(row.values.maximum == 20);
+}
+
+TEST_CASE("regions: a label keeps its volume and its centre on a tilted grid of finer or coarser voxels") {
+  const double size = GENERATE(0.3, 2.7);
+  const double cosine = size * std::cos(0.5);
+  const double sine = size * std::sin(0.5);
+  const Placement tilted{{9.2, 6.1, 7.4}, {{{cosine, sine, 0}, {-sine, cosine, 0}, {0, 0, -size}}}, true};
+  const LabelShares shares = share_labels(Image({3, 3, 3}, 1.0F), tilted, {20, 20, 20}, unit_grid).at(0);
+  CHECK(shares.inside() == Approx(27 * std::pow(size, 3)).epsilon(1e-4));
+  double x = 0;
+  for (const VoxelShare& own : shares.voxels) {
+    x += static_cast<double>(own.voxel % 20) * own.share / shares.inside();
+  }
+  CHECK(x == Approx(9.2 + cosine - sine).margin(0.05));
 }
 
 /// A file that is removed at the end of the test.
@@ -126,7 +150,7 @@ const PatientGrid grid{{8, 10, 10}, {3, 6}, {Point{0, 0, 100}}};
 Regions load(const Volume& labels, const std::string& ending, Range slices = {0, 8}, Range measured = {0, 8}) {
   const Scratch file(ending);
   write_volume(open_output(file.path, Content::image, {}, true), labels, {});
-  return load_regions(file.path, grid, slices, std::array{measured}, "scan.dcm", {});
+  return load_regions(file.path, grid, slices, std::array{measured}, {"scan.dcm", {}});
 }
 
 /// Voxels of 1 x 1 x 2 mm from the feet up, wider than the grid by 5 mm each side. z runs from 55 to 115.
@@ -169,11 +193,10 @@ TEST_CASE("regions: labels that are lost, cut off or unmeasured are warned of") 
   fill_box(labels, {0, 12}, {20, 26}, {20, 26}, 4);
   const CapturedLog log;
   const Regions regions = load(labels, ".nii", {0, 8}, {0, 7});
-  CHECK(regions.measure(regions.labels(), Units::counts).size() == 2);
-  CHECK_THAT(log.so_far(), ContainsSubstring("too low: 1 (50 %)\n"));
-  CHECK_THAT(log.so_far(), ContainsSubstring("outside the image are left out: 2\n"));
-  CHECK_THAT(log.so_far(), ContainsSubstring("voxel are left out: 3\n"));
-  CHECK_THAT(log.so_far(), ContainsSubstring("trusted: 4 (25 %)\n"));
+  CHECK(regions.measure(regions.labels(), Units::counts).size() == 3);
+  CHECK_THAT(log.so_far(), ContainsSubstring("too low: 1 (50 %) [regions]\n"));
+  CHECK_THAT(log.so_far(), ContainsSubstring("outside the image are left out: 2 [regions]\n"));
+  CHECK_THAT(log.so_far(), ContainsSubstring("trusted: 4 (25 %) [regions]\n"));
 }
 
 TEST_CASE("regions: a label file is refused by name if it misses the image or was interpolated") {

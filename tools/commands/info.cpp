@@ -105,8 +105,38 @@ std::string describe_angles(std::span<const double> angles_deg) {
 }
 
 void print_study(const Study& study) {
-  print_known("nuclide", study.nuclide());
+  for (const Tracer& tracer : study.tracers) {
+    print_known("nuclide", tracer.nuclide);
+    print_known("injected",
+                text(tracer.activity_mbq ? text(*tracer.activity_mbq, " MBq ") : "", moment_text(tracer.injection)));
+  }
   print_known("started", moment_text(study.start));
+  if (const std::optional<Moment>& to = study.corrected_to) {
+    print_row("decay corrected to", to->seconds ? moment_text(*to) : "the start");
+  }
+  print_known("tube voltage", study.tube_kvp ? text(*study.tube_kvp, " kVp") : "");
+}
+
+/// Keeps every finding, and stops for none.
+Checks listening_checks() {
+  std::vector<Check> all;
+  std::ranges::transform(all_checks(), std::back_inserter(all), &NamedCheck::check);
+  return {all, [](const std::string& /*line*/) {}};
+}
+
+void print_checks(const Checks& checks) {
+  const std::vector<Finding> findings = checks.findings();
+  std::cout << (findings.empty() ? "" : "checks\n");
+  for (const Finding& finding : findings) {
+    const bool warns = finding.verdict == Verdict::warning;
+    print_row(std::string(check_name(finding.check)), finding.verdict == Verdict::passed ? "passed: " + finding.words
+                                                      : warns                            ? "warning"
+                                                                                         : "recon refuses it");
+    if (finding.verdict != Verdict::passed) {
+      std::cout.flush();
+      log::warning(finding.words);
+    }
+  }
 }
 
 void print_camera(const Acquisition& acquisition) {
@@ -145,8 +175,9 @@ std::vector<double> print_scan(const ScanSource& scan) {
       }
     }));
   }
+  const CountReview review = review_counts(scan, {.geometry = geometry, .built = !scan.has_tables});
   if (acquisition.from_scanner && acquisition.modality != Modality::pet) {
-    print_row("active rows", to_word(review_counts(scan, {scan.header.geometry}).active_rows));
+    print_row("active rows", to_word(review.active_rows));
   }
   return counts;
 }
@@ -171,7 +202,7 @@ void print_placement(const Placement& placement) {
   print_row("slices run to the", placement.steps_mm[2][2] < 0 ? "feet" : "head");
 }
 
-void print_image(const FilePath& file, const FileSummary& summary) {
+void print_image(const FilePath& file, const FileSummary& summary, const Checks& checks) {
   // Only HDF5 can be read in part, and its attributes say the rest.
   const auto volume = summary.format == "HDF5" ? std::nullopt : std::optional(read_volume(file));
   const ImageShape shape = volume ? volume->image.shape() : read_image_header(file).shape;
@@ -183,6 +214,7 @@ void print_image(const FilePath& file, const FileSummary& summary) {
     }
     print_known("units", find_text(describe(volume->units), "units"));
     print_study(volume->study);
+    checks.report(file.string(), volume->findings);
   }
   print_values("values", shape.slices, shape.ny * shape.nx, [&](Range slices, const auto& add) {
     volume ? add(volume->image.values(slices)) : add(read_image(file, slices).values());
@@ -258,13 +290,14 @@ Exit run_info(const InfoOptions& options) {
   print_run("first made by", find_origin(summary.attributes));
   TableHints hints{.size = options.size};
   std::string command;
+  const Checks checks = listening_checks();
   if (summary.has_scan) {
-    const ScanSource scan = open_scan(options.file);
+    const ScanSource scan = open_scan(options.file, {}, {}, checks);
     hints.scan = scan.header.shape;
     command = starting_command(scan, print_scan(scan), summary.has_tables);
   }
   if (summary.has_image) {
-    print_image(options.file, summary);
+    print_image(options.file, summary, checks);
   }
   if (!summary.has_tables && !summary.has_scan && !summary.has_image) {
     throw InputError(options.file.string(), ": holds no tables (/U and /LSF), scan (/projections) or image (/image)");
@@ -280,6 +313,7 @@ Exit run_info(const InfoOptions& options) {
     // They may be valid with the right scan or --size.
     log::warning(error.what());
   }
+  print_checks(checks);
   if (!command.empty()) {
     std::cout << (summary.has_image ? "if it is a scan, start from" : "start from") << "\n  " << command << '\n';
   }

@@ -4,9 +4,11 @@
 #include <cctype>
 #include <cmath>
 
-#include "data/decay.hpp"
+#include "data/energy_windows.hpp"
+#include "tools/flags/values.hpp"
 #include "tools/log.hpp"
 #include "tools/model/response_choice.hpp"
+#include "tools/model/scatter_input.hpp"
 
 namespace osem {
 namespace {
@@ -32,30 +34,17 @@ std::string shell_word(const FilePath& file) {
   return word + "'";
 }
 
-/// The window of the nuclide's usual photopeak; failing that, the one with most counts.
-WindowChoice likely_window(const Acquisition& acquisition, std::span<const double> counts) {
-  if (const std::optional<Nuclide> nuclide = find_nuclide(acquisition.study.nuclide())) {
-    for (const double photopeak_kev : nuclide->photopeaks_kev) {
-      const double kev = std::round(photopeak_kev);
-      if (std::ranges::count_if(acquisition.windows, [&](const auto& window) { return holds(window, kev); }) == 1) {
-        return {.kev = kev};
-      }
-    }
+/// The default window, by its energy if that names it; failing that, the one with most counts.
+WindowChoice likely_window(const ScanSource& scan, std::span<const double> counts) {
+  if (!scan.has_window()) {
+    return {.number = std::ranges::max_element(counts) - counts.begin() + 1};
   }
-  return {.number = std::ranges::max_element(counts) - counts.begin() + 1};
-}
-
-std::string scatter_flag(const ScanSource& scan) {
-  for (const auto& [method, flag] :
-       {std::pair{ScatterMethod::tew, " --scatter tew"}, {ScatterMethod::dew, " --scatter dew"}}) {
-    try {
-      find_scatter_terms(scan.acquisition().windows, scan.window(), method);
-      return flag;
-    } catch (const InputError&) {
-      continue;  // The file lacks this method's windows.
-    }
-  }
-  return {};
+  const double kev = std::round(scan.energy_kev().value_or(0));
+  const std::vector<EnergyWindow>& windows = scan.acquisition().windows;
+  const auto has_it = [&](const EnergyWindow& window) { return holds(window, kev); };
+  return has_it(windows[scan.window()]) && std::ranges::count_if(windows, has_it) == 1
+             ? WindowChoice{.kev = kev}
+             : WindowChoice{.number = scan.window() + 1};
 }
 
 std::string model_flags(const ScanSource& scan) {
@@ -75,11 +64,13 @@ std::string model_flags(const ScanSource& scan) {
 std::string starting_command(ScanSource scan, std::span<const double> window_counts, bool has_tables) {
   std::string command = "osem recon " + shell_word(scan.file);
   if (scan.acquisition().windows.size() > 1) {
-    const WindowChoice window = likely_window(scan.acquisition(), window_counts);
+    const WindowChoice window = likely_window(scan, window_counts);
     command += window.kev ? text(" --window ", *window.kev, "keV") : text(" --window ", window.number.value_or(1));
     scan.choice.window = window;
   }
-  return text(command, has_tables ? "" : model_flags(scan), scatter_flag(scan), " -o image.nii.gz --preview image.png");
+  const std::optional<ScatterMethod> scatter = usual_scatter_method(scan);
+  return text(command, has_tables ? "" : model_flags(scan), scatter ? " --scatter " + to_word(*scatter) : "",
+              " -o image.nii.gz --preview image.png");
 }
 
 }  // namespace osem

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "data/decay.hpp"
 #include "data/energy_windows.hpp"
+#include "data/nuclides.hpp"
 #include "data/scatter_share.hpp"
 #include "data/validity.hpp"
 #include "tools/flags/values.hpp"
@@ -62,22 +62,27 @@ std::vector<EnergyWindow> side_windows(const ScanSource& scan) {
   return windows;
 }
 
+bool has_own_additive(const ScanSource& scan) { return scan.has_additive && scan.window() == 0; }
+
 /// The method that was named, or that the named windows or the file's own allow.
-std::optional<ScatterMethod> choose_method(const ScatterOptions& options, const ScanSource& scan) {
+std::optional<ScatterMethod> choose_method(const ScatterOptions& options, const ScanSource& scan, bool built) {
   if (const auto* method = std::get_if<ScatterMethod>(&options.source)) {
     return *method;
   }
-  if (!options.windows.empty() || options.dew_factor) {
+  if (options.source != ScatterSource(ScatterChoice::automatic) || !built) {
+    return std::nullopt;
+  }
+  if (!options.windows.empty()) {
     return options.windows.size() == 2 ? ScatterMethod::tew : ScatterMethod::dew;
   }
-  return possible_method(side_windows(scan), scan.window());
+  return usual_scatter_method(scan);
 }
 
-void check_scatter_flags(const ScatterOptions& options, bool from_windows) {
-  if (!from_windows && !options.windows.empty()) {
+void check_scatter_flags(const ScatterOptions& options, const std::optional<ScatterMethod>& method) {
+  if (!method && !options.windows.empty()) {
     throw InputError("--scatter-windows has no effect without --scatter tew or dew: add one, or leave it out");
   }
-  if (options.dew_factor && (!from_windows || options.windows.size() == 2)) {
+  if (options.dew_factor && method != ScatterMethod::dew) {
     throw InputError("--scatter-factor has no effect without --scatter dew: add that, or leave it out");
   }
 }
@@ -89,6 +94,13 @@ double total_time_s(const ScanSource& scan) {
 
 }  // namespace
 
+std::optional<ScatterMethod> usual_scatter_method(const ScanSource& scan) {
+  if (has_own_additive(scan) || scan.modality() == Modality::pet) {
+    return std::nullopt;
+  }
+  return possible_method(side_windows(scan), scan.window());
+}
+
 ScatterInput::ScatterInput(const ScatterOptions& options, const ScanSource& scan, const System& system,
                            const CountReview& review)
     : file_(scan.file),
@@ -96,14 +108,10 @@ ScatterInput::ScatterInput(const ScatterOptions& options, const ScanSource& scan
       shape_(scan.header.shape),
       geometry_(system.geometry),
       active_rows_(review.active_rows) {
-  const auto* choice = std::get_if<ScatterChoice>(&options.source);
-  const bool has_additive = scan.has_additive && scan.window() == 0;
-  const bool by_default = system.built && !has_additive && scan.modality() != Modality::pet;
-  const bool from_windows = choice == nullptr ? std::holds_alternative<ScatterMethod>(options.source)
-                                              : *choice == ScatterChoice::automatic && by_default;
-  check_scatter_flags(options, from_windows);
-  if (from_windows) {
-    use_windows(options, scan);
+  const std::optional<ScatterMethod> method = choose_method(options, scan, system.built);
+  check_scatter_flags(options, method);
+  if (method) {
+    use_windows(*method, options, scan);
   } else if (const FilePath* file = std::get_if<FilePath>(&options.source)) {
     use_file(*file, scan);
   }
@@ -113,21 +121,14 @@ ScatterInput::ScatterInput(const ScatterOptions& options, const ScanSource& scan
     }
     return;
   }
-  if (has_additive) {
+  if (has_own_additive(scan)) {
     scan.report(doubt(Check::scatter, "--scatter is added to the scan's own /additive: check that this does not hold ",
                       "scatter already"));
   }
   review_terms(options, scan, review, system.built);
 }
 
-void ScatterInput::use_windows(const ScatterOptions& options, const ScanSource& scan) {
-  const std::optional<ScatterMethod> method = choose_method(options, scan);
-  if (!method) {
-    return;
-  }
-  if (options.dew_factor && method == ScatterMethod::tew) {
-    throw InputError("--scatter-factor has no effect without --scatter dew: add that, or leave it out");
-  }
+void ScatterInput::use_windows(ScatterMethod method, const ScatterOptions& options, const ScanSource& scan) {
   // The windows of other files are numbered after the scan's own.
   std::vector<EnergyWindow> windows = scan.acquisition().windows;
   std::vector<ScanSource> files;
@@ -143,8 +144,8 @@ void ScatterInput::use_windows(const ScatterOptions& options, const ScanSource& 
   const double factor = options.dew_factor.value_or(default_dew_factor);
   const std::vector<ScatterTerm> terms = about_file(scan.file, [&] {
     const bool is_default = std::holds_alternative<ScatterChoice>(options.source);
-    return named.empty() ? find_scatter_terms(is_default ? side_windows(scan) : windows, scan.window(), *method, factor)
-                         : named_scatter_terms(windows, scan.window(), *method, named, factor);
+    return named.empty() ? find_scatter_terms(is_default ? side_windows(scan) : windows, scan.window(), method, factor)
+                         : named_scatter_terms(windows, scan.window(), method, named, factor);
   });
   std::string names;
   std::string sum;
@@ -161,7 +162,7 @@ void ScatterInput::use_windows(const ScatterOptions& options, const ScanSource& 
   }
   is_measured_ = true;
   log::info("scatter: ", sum);
-  settings_ = {{"scatter", to_word(*method)}, {"scatter_windows", names}};
+  settings_ = {{"scatter", to_word(method)}, {"scatter_windows", names}};
   if (method == ScatterMethod::dew) {
     settings_["scatter_factor"] = factor;
   }

@@ -10,6 +10,9 @@
 
 namespace osem {
 
+/// The method that the windows beside the photopeak allow. None if the scan has its own additive term, or is PET.
+std::optional<ScatterMethod> usual_scatter_method(const ScanSource& scan);
+
 class ScatterInput {
  public:
   /// Throws InputError if the options do not fit the scan.
@@ -40,7 +43,7 @@ class ScatterInput {
     double weight = 0;
   };
 
-  void use_windows(const ScatterOptions& options, const ScanSource& scan);
+  void use_windows(ScatterMethod method, const ScatterOptions& options, const ScanSource& scan);
   void use_file(const FilePath& file, const ScanSource& scan);
   void review_terms(const ScatterOptions& options, const ScanSource& scan, const CountReview& review, bool built);
   void smooth(double fwhm_mm);
