@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numeric>
 #include <optional>
 #include <vector>
@@ -73,35 +74,16 @@ bool spans_detector(const Frame& frame, const Cliff& cliff) {
   return 4 * vanishing >= 3 * bins;
 }
 
-/// The counts well away from anything bright: in the mean full row, and in the last row of strays.
-struct Background {
-  Index bins = 0;
-  double inside = 0;
-  double outside = 0;
-};
-
-Background background_at(const Frame& frame, const Cliff& cliff) {
-  constexpr Index margin_bins = 2;
-  constexpr double bright_share = 0.15;
-  std::vector<double> inside(frame.front().size());
-  for (Index row = cliff.full; row < cliff.full + plateau_rows; ++row) {
-    std::ranges::transform(inside, frame[row], inside.begin(),
-                           [](double sum, double count) { return sum + count / plateau_rows; });
+/// How many bins at the start are beyond the crystal's side. Nothing if the counts rise gently, as at an object's side.
+std::optional<Index> cut_at_start(const std::vector<double>& columns) {
+  constexpr Index rise_bins = 4;
+  const double lit = std::ranges::max(columns) / 10;
+  const Index first = std::ranges::find_if(columns, [lit](double sum) { return sum >= lit; }) - columns.begin();
+  if (first > std::ssize(columns) / 6 || first + rise_bins >= std::ssize(columns) ||
+      columns[first + 1] <= 0.75 * columns[first + rise_bins]) {
+    return std::nullopt;
   }
-  const double bright = bright_share * std::ranges::max(inside);
-  Background background;
-  for (Index bin = 0; bin < std::ssize(inside); ++bin) {
-    if (*std::max_element(inside.begin() + std::max<Index>(0, bin - margin_bins),
-                          inside.begin() + std::min(std::ssize(inside), bin + margin_bins + 1)) < bright) {
-      ++background.bins;
-      background.inside += inside[bin];
-      background.outside += frame[cliff.strays - 1][bin];
-    }
-  }
-  if (background.bins == 0 && inside.front() < bright && inside.back() < bright) {
-    background = {2, inside.front() + inside.back(), frame[cliff.strays - 1].front() + frame[cliff.strays - 1].back()};
-  }
-  return background;
+  return first > 0 ? first + 1 : 0;
 }
 
 struct FrameEnd {
@@ -109,15 +91,43 @@ struct FrameEnd {
   Index doubtful = 0;  ///< So many rows could be off the crystal or on it.
 };
 
-/// A crystal's edge cuts the background too. Without that sign, stray counts speak for a crystal, and none for an
-/// object.
+/// A crystal's edge cuts the background beside the body too, and an object's end leaves a tail of scatter. With neither
+/// sign, stray counts or a body as wide as the detector speak for a crystal.
 FrameEnd judge_cliff(const Frame& frame, const std::vector<double>& totals, const Cliff& cliff) {
-  const Background background = background_at(frame, cliff);
-  const bool cuts_all = background.bins == 0 || (background.inside >= 3 && background.outside < background.inside / 3);
-  if (cuts_all || totals[cliff.full - 1] == 0) {
+  constexpr Index margin_bins = 2;
+  if (totals[cliff.full - 1] == 0) {
     return {.dead = cliff.full};
   }
-  return {.dead = totals.front() > 0 ? cliff.full : 0, .doubtful = cliff.full};
+  std::vector<double> inside(frame.front().size());
+  for (Index row = cliff.full; row < cliff.full + plateau_rows; ++row) {
+    std::ranges::transform(inside, frame[row], inside.begin(),
+                           [](double sum, double count) { return sum + count / plateau_rows; });
+  }
+  const Index bins = std::ssize(inside);
+  const double bright = 0.15 * std::ranges::max(inside);
+  double background_inside = 0;
+  double background_outside = 0;
+  for (Index bin = 0; bin < bins; ++bin) {
+    if (*std::max_element(inside.begin() + std::max<Index>(0, bin - margin_bins),
+                          inside.begin() + std::min(bins, bin + margin_bins + 1)) < bright) {
+      background_inside += inside[bin];
+      background_outside += frame[cliff.strays - 1][bin];
+    }
+  }
+  const bool has_strays = totals.front() > 0;
+  const bool is_wide =
+      8 * std::ranges::count_if(inside, [bright](double count) { return count >= bright; }) >= 7 * bins;
+  const Index side_bins = divide_up(bins, 32);
+  const bool reaches_sides = std::min(std::reduce(inside.begin(), inside.begin() + side_bins),
+                                      std::reduce(inside.end() - side_bins, inside.end())) > 0;
+  const bool fills_crystal = cut_at_start(inside) || (is_wide && (has_strays || reaches_sides));
+  if (background_inside >= 3 ? background_outside < background_inside / 3 : fills_crystal) {
+    return {.dead = cliff.full};
+  }
+  if (!is_wide && totals[cliff.strays - 1] > 2 * totals.front()) {
+    return {};
+  }
+  return {.dead = has_strays || is_wide ? cliff.full : 0, .doubtful = cliff.full};
 }
 
 std::vector<double> row_totals(const Frame& frame) {
@@ -148,7 +158,7 @@ FrameEnd search_start(const Frame& frame, bool counted) {
 Frame frame_of(const CountSurvey& survey) {
   constexpr double long_scan_peak = 1e4;
   const double peak = std::ranges::max(survey.frame);
-  const double unit = survey.counted || peak == 0 ? std::min(survey.least, 1.0F) : peak / long_scan_peak;
+  const double unit = survey.counted || peak == 0 ? survey.quantum : peak / long_scan_peak;
   Frame frame(survey.shape.slices, std::vector<double>(survey.shape.bins));
   for (Index index = 0; index < std::ssize(survey.frame); ++index) {
     frame[index / survey.shape.bins][index % survey.shape.bins] = survey.frame[index] / unit;
@@ -177,6 +187,17 @@ ActiveRows find_active_rows(const CountSurvey& survey) {
                       ", at the crystal's edge or an object's end, with ", std::round(1000 * doubtful / total) / 10,
                       " % of them in doubt; rows ", rows.begin, ":", rows.end, " are used: give --active-rows ",
                       inner.begin, ":", inner.end, " for a crystal, or --active-rows all for an object")};
+}
+
+Range exposed_bins(const CountSurvey& survey) {
+  const Index bins = survey.shape.bins;
+  std::vector<double> columns(bins);
+  for (Index start = 0; start < std::ssize(survey.frame); start += bins) {
+    std::transform(columns.begin(), columns.end(), survey.frame.begin() + start, columns.begin(), std::plus{});
+  }
+  const Index begin = cut_at_start(columns).value_or(0);
+  std::ranges::reverse(columns);
+  return {begin, bins - cut_at_start(columns).value_or(0)};
 }
 
 Range find_active_rows(const ScanShape& shape, std::span<const float> counts) {

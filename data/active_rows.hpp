@@ -17,6 +17,9 @@ struct ActiveRows {
 /// The survey is best of all windows and time slots.
 ActiveRows find_active_rows(const CountSurvey& survey);
 
+/// All bins, unless the counts stop as abruptly at the frames' sides as they do where the crystal cuts the body.
+Range exposed_bins(const CountSurvey& survey);
+
 /// For one stack of [rows, views, bins].
 Range find_active_rows(const ScanShape& shape, std::span<const float> counts);
 

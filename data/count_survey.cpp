@@ -25,10 +25,20 @@ float least_above_zero(std::span<const float> counts) {
   return std::bit_cast<float>(least + 1);
 }
 
-/// Judged by a sample, whose stride is a prime so that it falls on every bin and view.
+/// For a sample of the counts. It is a prime, so that it falls on every bin and view.
+std::size_t sample_stride(std::span<const float> counts) { return counts.size() > 50'000 ? 37 : 1; }
+
+float least_difference(std::span<const float> counts) {
+  float least = FLT_MAX;
+  for (std::size_t index = 1; index < counts.size(); index += sample_stride(counts)) {
+    const float difference = std::abs(usable(counts[index]) - usable(counts[index - 1]));
+    least = difference > 0 ? std::min(least, difference) : least;
+  }
+  return least;
+}
+
 bool are_multiples(std::span<const float> counts, float unit) {
-  const std::size_t stride = counts.size() > 200'000 ? 37 : 1;
-  for (std::size_t index = 0; index < counts.size(); index += stride) {
+  for (std::size_t index = 0; index < counts.size(); index += sample_stride(counts)) {
     const float multiple = usable(counts[index]) / unit;
     if (multiple > 1e6F || std::abs(multiple - std::rint(multiple)) > 0.1F) {
       return false;
@@ -94,7 +104,8 @@ CountSurvey::CountSurvey(const ScanShape& scan_shape)
       live_lines(shape.views) {}
 
 void CountSurvey::add(Index first_row, const ScanSpans& piece) {
-  least = std::min(least, least_above_zero(piece.counts));
+  const float least = least_above_zero(piece.counts);
+  quantum = std::min({quantum, least, least_difference(piece.counts)});
   counted = counted && (are_multiples(piece.counts, 1) || are_multiples(piece.counts, least));
   if (!piece.additive.empty()) {
     additive.resize(counts.size());
@@ -131,7 +142,7 @@ void CountSurvey::add(const CountSurvey& other) {
   add_to<double>(counts, other.counts);
   add_to<double>(additive, other.additive);
   add_to<Index>(live_lines, other.live_lines);
-  least = std::min(least, other.least);
+  quantum = std::min(quantum, other.quantum);
   counted = counted && other.counted;
 }
 

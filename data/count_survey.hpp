@@ -35,8 +35,8 @@ struct CountSurvey {
   std::vector<double> counts;     ///< [rows, views], as stored, over the live bins.
   std::vector<double> additive;   ///< The same, or empty.
   std::vector<Index> live_lines;  ///< For each view, how many of its rows have a live bin.
-  /// The least count above 0. An event weighs at most this, so a sum over it is a lower bound on the events.
-  float least = std::numeric_limits<float>::max();
+  /// The least difference between counts, or from 0. An event weighs at most this.
+  float quantum = std::numeric_limits<float>::max();
   /// Whether these are counted events, perhaps rescaled, and not a simulation's expected values.
   bool counted = true;
 };

@@ -1,27 +1,41 @@
 #include "tools/model/count_review.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "data/active_rows.hpp"
+#include "data/alignment.hpp"
 #include "data/count_survey.hpp"
+#include "data/dead_views.hpp"
+#include "data/geometry_checks.hpp"
+#include "data/motion.hpp"
+#include "data/saturation.hpp"
 #include "tools/flags/values.hpp"
 #include "tools/log.hpp"
 
 namespace osem {
 namespace {
 
-/// All time slots of a window.
-CountSurvey survey_window(const ScanSource& scan, Index window) {
+/// Of all its time slots.
+struct WindowSurvey {
+  CountSurvey sums;
+  Saturation saturation{};
+};
+
+WindowSurvey survey_window(const ScanSource& scan, Index window) {
   // A camera's file holds whole frames, so each piece of its rows costs as much to read as all of them.
   const Index piece_values = scan.acquisition().from_scanner ? 1 << 23 : 1 << 19;
   const ScanShape& shape = scan.header.shape;
   const Index piece_rows = std::max<Index>(1, piece_values / (shape.views * shape.bins));
-  CountSurvey survey(shape);
+  WindowSurvey survey{CountSurvey(shape)};
   for (Index slot = 0; slot < scan.acquisition().time_slots; ++slot) {
     for (Index row = 0; row < shape.slices; row += piece_rows) {
       const ScanArrays piece = scan.read({row, std::min(shape.slices, row + piece_rows)}, {window, slot});
-      survey.add(row, {piece.counts, piece.additive, piece.slice_normalization});
+      const ScanSpans spans{piece.counts, piece.additive, piece.slice_normalization};
+      survey.sums.add(row, spans);
+      survey.saturation.add(spans, shape.bins);
     }
   }
   return survey;
@@ -51,20 +65,20 @@ Range detect_rows(const ScanSource& scan, const CountSurvey& all_windows) {
 }
 
 /// Surveys the window under review, and finds the rows, for which it may read the other windows too.
-CountSurvey survey_scan(const ScanSource& scan, bool detects_rows, Range& active_rows) {
+WindowSurvey survey_scan(const ScanSource& scan, bool detects_rows, Range& active_rows) {
   const Index windows = std::ssize(scan.acquisition().windows);
   const std::optional<Index> chosen = scan.choice.window || windows == 1 ? std::optional(scan.window()) : std::nullopt;
   const auto total = [](const CountSurvey& own) { return std::reduce(own.counts.begin(), own.counts.end()); };
-  CountSurvey reviewed = survey_window(scan, chosen.value_or(0));
+  WindowSurvey reviewed = survey_window(scan, chosen.value_or(0));
   if (!detects_rows && chosen) {
     return reviewed;
   }
-  CountSurvey all = reviewed;
+  CountSurvey all = reviewed.sums;
   for (Index window = 0; window < windows; ++window) {
     if (window != chosen.value_or(0)) {
-      CountSurvey other = survey_window(scan, window);
-      all.add(other);
-      if (!chosen && total(other) > total(reviewed)) {
+      WindowSurvey other = survey_window(scan, window);
+      all.add(other.sums);
+      if (!chosen && total(other.sums) > total(reviewed.sums)) {
         reviewed = std::move(other);
       }
     }
@@ -89,6 +103,39 @@ double live_total(const std::vector<double>& sums, const ScanSource& scan, const
   return total / static_cast<double>(scan.acquisition().time_slots);
 }
 
+void report_any(const ScanSource& scan, const std::optional<Finding>& finding) {
+  if (finding) {
+    scan.report(*finding);
+  }
+}
+
+/// Checks the views against the geometry and each other, and returns the dead ones.
+std::vector<Index> review_views(const ScanSource& scan, const ScanGeometry& geometry, const CountSurvey& survey,
+                                Range rows) {
+  const ScanShape& shape = survey.shape;
+  const bool has_heads = scan.modality() != Modality::pet;
+  const std::vector<double>& angles_deg = geometry.angles_deg;
+  report_any(scan, check_pixel_size(geometry, shape, scan.modality()));
+  report_any(scan, has_heads ? check_orbit(geometry, survey) : std::nullopt);
+  if (std::ssize(angles_deg) != shape.views ||
+      !std::ranges::all_of(angles_deg, [](double angle_deg) { return std::isfinite(angle_deg); })) {
+    return {};
+  }
+  std::vector<Index> views(shape.views);
+  std::iota(views.begin(), views.end(), 0);
+  scan.report(check_angles(angles_deg, {angles_deg, views}));
+
+  const DeadViews dead = find_dead_views(survey, rows, angles_deg, scan.acquisition().view_duration_s);
+  scan.checks.report(scan.file.string(), dead.findings);
+  const ViewRing ring(angles_deg, dead.whole);
+  const std::vector<Index> joins = has_heads ? ring.joins(shape.views, scan.acquisition().heads) : std::vector<Index>{};
+  // PET takes all its views at once, so motion does not set them apart.
+  report_any(scan, has_heads ? check_motion(survey, ring, joins, rows, geometry.slice_size_mm) : std::nullopt);
+  const double centre_bin = geometry.centre_bin.value_or(static_cast<double>(shape.bins - 1) / 2);
+  scan.checks.report(scan.file.string(), check_alignment(survey, ring, joins, centre_bin));
+  return dead.views;
+}
+
 }  // namespace
 
 CountReview review_counts(const ScanSource& scan, const ReviewRequest& request) {
@@ -98,7 +145,11 @@ CountReview review_counts(const ScanSource& scan, const ReviewRequest& request) 
   if (!request.built && !detects_rows) {
     return review;
   }
-  const CountSurvey survey = survey_scan(scan, detects_rows, review.active_rows);
+  const auto [survey, saturation] = survey_scan(scan, detects_rows, review.active_rows);
+  if (request.built) {
+    scan.report(saturation.finding());
+    review.dead_views = review_views(scan, request.geometry, survey, review.active_rows);
+  }
   review.counts = live_total(survey.counts, scan, review);
   review.additive = live_total(survey.additive, scan, review);
   if (request.built && !survey.additive.empty()) {

@@ -7,6 +7,14 @@
 
 namespace osem {
 
+/// How well the image explains the row with the most counts.
+struct RowFit {
+  Index row = 0;  ///< As the file counts its rows.
+  double counts = 0;
+  double misplaced_share = 0;
+  Index updates = 0;
+};
+
 /// Those of a stack's pieces add up to the whole stack's.
 struct Findings {
   Index negative_counts = 0;
@@ -14,6 +22,9 @@ struct Findings {
   Index starved_slices = 0;
   Index first_starved = 0;  ///< As the file counts its slices.
   Index held_slices = 0;
+  double sampled_counts = 0;  ///< In a few views.
+  double starved_counts = 0;  ///< Those of them that are in starved slices.
+  RowFit brightest{};
   std::vector<double> log_likelihoods{};  ///< For each iteration, if they were asked for.
 
   void add(const Findings& more);
@@ -23,7 +34,8 @@ struct Findings {
   static Findings from_line(const std::string& line);
 };
 
-/// The likelihoods too, which solve_piece() has logged already if it had the whole stack.
+/// Reports them to the checks, which throw for a refusal. Logs the likelihoods too, which solve_piece() has logged
+/// already if it had the whole stack.
 void log_findings(const Job& job, const Findings& findings);
 
 /// What a run takes besides the job.
