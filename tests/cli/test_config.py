@@ -1,6 +1,7 @@
 """Config files, and the record of its run that each output holds."""
 
 import json
+import re
 import shutil
 import tomllib
 from collections.abc import Callable
@@ -8,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import Arrays, assert_close, attributes, interleaved, load, osem, refusal, save, solve
+from support import ROOT, Arrays, assert_close, attributes, interleaved, load, osem, refusal, save, solve
 
 CLEAN = 'scan = "scan.h5"\ntables = "tables.h5"\nsubsets = 5\niterations = 2\nslices = "0:3"\n'
 SAVED: dict[str, Callable[[str], bytes]] = {
@@ -54,6 +55,40 @@ def test_a_list_is_a_value_with_commas_and_a_keyword_is_not_a_path(scan: Arrays)
 
 
 @pytest.mark.parametrize(
+    ("lines", "typed"),
+    [
+        ("window = 1\npsf = [2, 0.03]", "--window 1 --psf 2,0.03"),
+        ("window = 1\npsf = [[2, 0.03]]", "--window 1 --psf 2,0.03"),
+        ("window = 1\nscatter = 'tew'\nscatter-windows = [3, 2]", "--window 1 --scatter tew --scatter-windows 3,2"),
+        ("psf = [2, 0.03]", "--psf 2,0.03"),
+        ("psf = [[2, 0.03], [3, 0.02]]", "--psf 2,0.03 --psf 3,0.02"),
+        ("psf = ['2,0.03', '3,0.02']", "--psf 2,0.03 --psf 3,0.02"),
+        ("scatter = 'dew'\nscatter-windows = [3, 2]", "--scatter dew --scatter-windows 3 --scatter-windows 2"),
+    ],
+)
+def test_a_list_is_one_value_or_one_for_each_photopeak(scan: Arrays, lines: str, typed: str) -> None:
+    stacks = {f"projections_{number}": scan["projections"] // (number % 4 * 4 + 2) for number in (2, 3, 4)}
+    windows = [["", [energies]] for energies in ([190, 230], [230, 250], [170, 190], [260, 300])]
+    save("scan.h5", scan | stacks, {"energy_windows": json.dumps(windows), "bin_size_mm": 4, "slice_size_mm": 4})
+    if "--window" not in typed:
+        lines, typed = lines + "\nwindow = [1, 4]\nsensitivity = [2, 1]", typed + " --window 1,4 --sensitivity 2,1"
+    Path("run.toml").write_text(lines)
+    recon = "recon scan.h5 --arc 360 --radius 150 --iterations 1 --subsets 1"
+    osem(f"{recon} --config run.toml -o listed.h5")
+    osem(f"{recon} {typed} -o typed.h5")
+    assert np.array_equal(load("listed.h5"), load("typed.h5"))
+
+
+def test_each_config_in_the_manual_is_taken() -> None:
+    pages = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
+    examples = re.findall(r"^```toml\n(# osem recon --config.*?)^```", pages, re.MULTILINE | re.DOTALL)
+    assert examples
+    for example in examples:
+        Path("run.toml").write_text(example)
+        assert "No such file" in refusal("recon --config run.toml -o image.h5")
+
+
+@pytest.mark.parametrize(
     ("line", "causes"),
     [
         ("iteratons = 3", ["line 2", "'iteratons'", "'iterations'"]),
@@ -76,7 +111,8 @@ def test_a_list_is_a_value_with_commas_and_a_keyword_is_not_a_path(scan: Arrays)
         ('force = "yes"', ["force is 'yes'", "true or false"]),
         ("mu = false", ["mu is 'false'", "remove it"]),
         ("psf = []", ["empty list"]),
-        ("psf = [[1, 2]]", ["list within a list"]),
+        ("psf = [[[1, 2]]]", ["three deep"]),
+        ("holes = [[1, 2, 30], [2, 1, 40]]", ["holes has 2 values"]),
         ('config = "other.toml"', ["cannot name another"]),
         ('mu = "a\\u0000b"', ["zero byte"]),
         ("# M\udcfcller", ["UTF-8"]),

@@ -28,7 +28,7 @@ std::string word_of(const toml::node& value, const ConfigEntry& entry) {
                      "' is a section, and osem takes none: write each flag as `name = value`, under no heading");
   }
   if (value.is_array()) {
-    throw InputError("line ", entry.line, ": ", entry.key, " has a list within a list: give one plain list");
+    throw InputError("line ", entry.line, ": ", entry.key, " has lists three deep: give a list, or a list of lists");
   }
   if (const auto* words = value.as_string()) {
     if (words->get().find('\0') != std::string::npos) {
@@ -41,6 +41,20 @@ std::string word_of(const toml::node& value, const ConfigEntry& entry) {
   }
   const auto* number = value.as_floating_point();
   return number != nullptr ? number_word(number->get()) : text(toml::node_view(value));
+}
+
+/// A list within a list is one word, with commas.
+void add_element(const toml::node& element, ConfigEntry& entry) {
+  std::vector<std::string> parts;
+  if (const toml::array* inner = element.as_array()) {
+    entry.is_nested = true;
+    for (const toml::node& part : *inner) {
+      parts.push_back(word_of(part, entry));
+    }
+  } else {
+    parts = {word_of(element, entry)};
+  }
+  entry.words.push_back(with_commas(parts));
 }
 
 /// For the slips that those who know the command line, or another format, are likely to make.
@@ -100,6 +114,14 @@ std::string value_text(const std::string& word) {
 
 }  // namespace
 
+std::string with_commas(const std::vector<std::string>& words) {
+  std::string joined;
+  for (const std::string& word : words) {
+    joined += (&word == words.data() ? "" : ",") + word;
+  }
+  return joined;
+}
+
 std::vector<ConfigEntry> read_config(const FilePath& file) {
   std::error_code error;
   if (is_regular_file(file, error) && is_empty(file, error)) {
@@ -111,7 +133,7 @@ std::vector<ConfigEntry> read_config(const FilePath& file) {
     ConfigEntry entry{std::string(key.str()), key.source().begin.line};
     if (const toml::array* values = value.as_array()) {
       for (const toml::node& element : *values) {
-        entry.words.push_back(word_of(element, entry));
+        add_element(element, entry);
       }
     } else {
       entry.words = {word_of(value, entry)};

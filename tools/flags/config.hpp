@@ -15,8 +15,12 @@ struct ConfigEntry {
   std::string key;  ///< As it was written.
   Index line = 0;
   std::vector<std::string> words{};  ///< As on a command line: one, or one for each value of an array.
+  bool is_nested = false;            ///< The array holds arrays, each of which is one word with commas.
   std::optional<bool> truth{};       ///< If the value is true or false.
 };
+
+/// The words with commas between them.
+std::string with_commas(const std::vector<std::string>& words);
 
 /// In the file's order. Throws InputError, without the file's name.
 std::vector<ConfigEntry> read_config(const FilePath& file);

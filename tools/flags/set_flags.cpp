@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <tuple>
 
 #include "io/named_path.hpp"
 #include "tools/flags/config.hpp"
@@ -54,8 +55,32 @@ const Flag& flag_for(const Command& command, const ConfigEntry& entry) {
                    nearest_name(key, keys).name, "'");
 }
 
-/// A list stands for the words of a flag that takes many, and otherwise for one word with commas.
-std::vector<std::string> words_for(const Flag& flag, const ConfigEntry& entry, const std::string& label) {
+bool is_whole_value(const Flag& flag, const std::string& word) {
+  try {
+    std::ignore = flag.is_path && flag.is_path(word);
+    return true;
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+bool has_comma(const std::string& word) { return word.find(',') != std::string::npos; }
+
+/// Whether the command line, or else the file, names several photopeaks.
+bool has_several_peaks(const std::vector<GivenFlag>& typed, const std::vector<ConfigEntry>& entries) {
+  const auto on_line = std::ranges::find(typed, "window", &GivenFlag::name);
+  if (on_line != typed.end()) {
+    return has_comma(with_commas(on_line->words));
+  }
+  return std::ranges::any_of(entries, [](const ConfigEntry& entry) {
+    return plain_name(entry.key).ends_with("window") && has_comma(with_commas(entry.words));
+  });
+}
+
+/// A list is the words of a flag that takes many, or the parts of one value with commas. Where it could be either, as
+/// in `scatter-windows = [3, 4]`, it has a word for each photopeak if there are several.
+std::vector<std::string> words_for(const Flag& flag, const ConfigEntry& entry, const std::string& label,
+                                   bool several_peaks) {
   if (entry.words.empty()) {
     throw InputError(label, " is an empty list: give it a value, or remove it");
   }
@@ -63,26 +88,30 @@ std::vector<std::string> words_for(const Flag& flag, const ConfigEntry& entry, c
     throw InputError(label, " is '", entry.words.front(), "': give ",
                      entry.truth ? flag.value_name + ", or remove it" : "true or false, without quotes");
   }
-  if (flag.many) {
+  if (entry.is_nested && !flag.many && entry.words.size() > 1) {
+    throw InputError(label, " has ", entry.words.size(), " values: give one, as ", flag.value_name);
+  }
+  const bool may_be_parts =
+      !entry.is_nested && has_comma(flag.value_name) && std::ranges::none_of(entry.words, has_comma);
+  const auto is_whole = [&](const std::string& word) { return is_whole_value(flag, word); };
+  if (flag.many && (!may_be_parts || (several_peaks && std::ranges::all_of(entry.words, is_whole)))) {
     return entry.words;
   }
-  std::string joined = entry.words.front();
-  for (std::size_t index = 1; index < entry.words.size(); ++index) {
-    joined += "," + entry.words[index];
-  }
-  return {joined};
+  return {with_commas(entry.words)};
 }
 
 Given set_from_config(const Command& command, const FilePath& config, const std::vector<GivenFlag>& typed) {
   Given given;
   std::map<std::string, Index> lines;
-  for (const ConfigEntry& entry : read_config(config)) {
+  const std::vector<ConfigEntry> entries = read_config(config);
+  const bool several_peaks = has_several_peaks(typed, entries);
+  for (const ConfigEntry& entry : entries) {
     const Flag& flag = flag_for(command, entry);
     const std::string label = text("line ", entry.line, ": ", entry.key);
     if (const auto [first, is_new] = lines.emplace(flag.key(), entry.line); !is_new) {
       throw InputError(label, " is also in line ", first->second, ": remove one");
     }
-    const std::vector<std::string> words = words_for(flag, entry, label);
+    const std::vector<std::string> words = words_for(flag, entry, label, several_peaks);
     if (entry.truth.value_or(true) && std::ranges::count(typed, flag.key(), &GivenFlag::name) == 0) {
       given[flag.key()] = set_flag(flag, words, label, config);
     }
