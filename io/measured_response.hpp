@@ -4,6 +4,8 @@
 //     -8,           0,   3,  41
 //     -4,          52, 160, 230
 //     ...
+//
+// Several such tables may stand one below another.
 #pragma once
 
 #include "data/response.hpp"
