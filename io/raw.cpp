@@ -125,6 +125,12 @@ void decode_values(const std::string& type, std::endian byte_order, const char* 
   decode_as(type_of(type), byte_order, bytes, values);
 }
 
+std::vector<double> decode_doubles(const std::string& type, std::endian byte_order, std::string_view bytes) {
+  std::vector<double> values(std::ssize(bytes) / value_bytes(type));
+  decode_as(type_of(type), byte_order, bytes.data(), std::span(values));
+  return values;
+}
+
 RawArray::RawArray(RawFile file, Index offset_bytes, Index size)
     : file_(std::move(file)), offset_bytes_(offset_bytes), stream_(open_input(file_.path)) {
   const auto bytes = static_cast<Index>(file_size(file_.path));

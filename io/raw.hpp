@@ -6,6 +6,8 @@
 #include <fstream>
 #include <span>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "data/buffer.hpp"
 #include "data/index.hpp"
@@ -29,6 +31,8 @@ Buffer<std::int32_t> read_raw_indices(const RawFile& file);
 Index value_bytes(const std::string& type);
 /// Converts as many values as `values` has room for.
 void decode_values(const std::string& type, std::endian byte_order, const char* bytes, std::span<float> values);
+/// As many as the bytes hold.
+std::vector<double> decode_doubles(const std::string& type, std::endian byte_order, std::string_view bytes);
 
 class RawArray {
  public:

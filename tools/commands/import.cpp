@@ -1,6 +1,9 @@
+#include <functional>
+
 #include "data/validity.hpp"
 #include "io/files.hpp"
 #include "io/raw.hpp"
+#include "io/raw_type.hpp"
 #include "tools/commands/commands.hpp"
 #include "tools/flags/shared_flags.hpp"
 #include "tools/log.hpp"
@@ -29,6 +32,7 @@ struct ImportOptions {
   std::string value_type = "float32";
   std::string count_type = "float32";
   bool big_endian = false;
+  std::vector<Check> accepted;
 
   [[nodiscard]] RawFile raw(const FilePath& path, const std::string& type) const {
     return {path, type, big_endian ? std::endian::big : std::endian::little};
@@ -62,15 +66,33 @@ void declare_import(Flags& flags, ImportOptions& options) {
   flags.add("--value-type", "TYPE", options.value_type, parse_type, "Of values (default: float32)");
   flags.add("--count-type", "TYPE", options.count_type, parse_type, "Of counts (default: float32)");
   flags.add_switch("--big-endian", options.big_endian, "The files are big-endian (default: little)");
+  add_accept_flag(flags, options.accepted);
 }
 
-/// How many rows of `row_size` values the file holds, which must be `rows` if that is given.
-Index count_rows(const RawFile& file, Index row_size, std::optional<Index> rows = {}) {
-  const Index size = raw_size(file);
-  if (size % row_size != 0 || (rows && size / row_size != *rows)) {
-    throw InputError(file.path.string(), ": has ", size, " ", file.type, " values, which is not ",
-                     rows ? text(*rows, " x ") : "a multiple of ", row_size, ": check its type and the sizes given");
+/// `flag` is the one that gave the file's type. `fits` says whether the file may hold so many values.
+void check_type(const Checks& checks, const RawFile& file, const char* flag, const std::function<bool(Index)>& fits) {
+  const std::optional<Misreading> wrong = find_misreading(file, fits);
+  if (!wrong) {
+    checks.report(file.path.string(), passed(Check::raw_type, "its values look like ", file.type));
+    return;
   }
+  const RawFile& likelier = wrong->likelier;
+  const char* order = likelier.byte_order == std::endian::big ? " with --big-endian" : " without --big-endian";
+  checks.report(file.path.string(), refusal(Check::raw_type, "read as ", file.type, ", ", wrong->mark, ": give ", flag,
+                                            " ", likelier.type, likelier.byte_order == file.byte_order ? "" : order));
+}
+
+/// How many rows of `row_size` values the file holds, which must be `rows` if that is given. Checks its type too.
+Index count_rows(const Checks& checks, const RawFile& file, const char* type_flag, Index row_size,
+                 std::optional<Index> rows = {}) {
+  const auto fits = [&](Index values) { return values % row_size == 0 && (!rows || values / row_size == *rows); };
+  const Index size = raw_size(file);
+  if (!fits(size)) {
+    throw InputError(file.path.string(), ": has ", size, " ", file.type, " values, which is not ",
+                     rows ? text(*rows, " x ") : "a multiple of ", row_size, ": check ", type_flag,
+                     " and the sizes given");
+  }
+  check_type(checks, file, type_flag, fits);
   return size / row_size;
 }
 
@@ -87,7 +109,7 @@ std::optional<SubsetTable> import_subsets(const ImportOptions& options) {
   return table;
 }
 
-StoredTables import_tables(const ImportOptions& options) {
+StoredTables import_tables(const ImportOptions& options, const Checks& checks) {
   if (!options.u || !options.s || !options.lsf || !options.size) {
     throw InputError("tables need all of --u, --s, --lsf and --size; a scan alone needs only --projections");
   }
@@ -95,15 +117,16 @@ StoredTables import_tables(const ImportOptions& options) {
   const RawFile s = options.raw(*options.s, options.index_type);
   const RawFile lsf = options.raw(*options.lsf, options.value_type);
   const Index length = options.lsf_length.value_or(3 * options.bins);
-  const TableShape shape{options.views,           options.bins, options.size->ny, options.size->nx,
-                         count_rows(lsf, length), length};
+  const TableShape shape{
+      options.views, options.bins, options.size->ny, options.size->nx, count_rows(checks, lsf, "--value-type", length),
+      length};
   check_shape(shape);
-  count_rows(u, shape.voxels(), shape.views);
-  count_rows(s, shape.voxels(), shape.views);
+  count_rows(checks, u, "--index-type", shape.voxels(), shape.views);
+  count_rows(checks, s, "--index-type", shape.voxels(), shape.views);
   Buffer<float> normalization(shape.views * shape.bins, 1.0F);
   if (options.normalization) {
     const RawFile file = options.raw(*options.normalization, options.value_type);
-    count_rows(file, shape.bins, shape.views);
+    count_rows(checks, file, "--value-type", shape.bins, shape.views);
     normalization = read_raw_values(file);
   }
   return {Tables(shape, {read_raw_indices(u), read_raw_indices(s), read_raw_values(lsf), std::move(normalization)}),
@@ -112,7 +135,6 @@ StoredTables import_tables(const ImportOptions& options) {
 
 /// Negative counts are kept as they are, for `recon` to warn of.
 Buffer<float> import_sinograms(const RawFile& file, const ScanShape& shape) {
-  count_rows(file, shape.views * shape.bins, shape.slices);
   Buffer<float> values = read_raw_values(file);
   if (const auto bad = find_bad<float>(values, [](float value) { return !std::isfinite(value); })) {
     throw InputError(file.path.string(), ": ", element_name("value", *bad, {shape.slices, shape.views, shape.bins}),
@@ -128,15 +150,19 @@ Exit run_import(const ImportOptions& options) {
   inputs.insert(inputs.end(), table_files.begin(), table_files.end());
   const OutputFile output = open_output(options.output, Content::tables, inputs, options.force);
 
+  const Checks checks = log::checks(options.accepted);
   ScanArrays arrays;
   std::optional<ScanView> scan;
   if (options.projections) {
     const RawFile counts = options.raw(*options.projections, options.count_type);
-    const ScanShape shape{count_rows(counts, options.views * options.bins), options.views, options.bins};
+    const ScanShape shape{count_rows(checks, counts, "--count-type", options.views * options.bins), options.views,
+                          options.bins};
     about_file(counts.path, [&] { check_shape(shape); });
     arrays.counts = import_sinograms(counts, shape);
     if (options.additive) {
-      arrays.additive = import_sinograms(options.raw(*options.additive, options.value_type), shape);
+      const RawFile additive = options.raw(*options.additive, options.value_type);
+      count_rows(checks, additive, "--value-type", shape.views * shape.bins, shape.slices);
+      arrays.additive = import_sinograms(additive, shape);
     }
     scan = ScanView{shape, {arrays.counts, arrays.additive}};
   } else if (options.additive) {
@@ -145,7 +171,7 @@ Exit run_import(const ImportOptions& options) {
   if (scan && table_files.empty() && !options.size && !options.lsf_length && !options.subsets) {
     write_scan(output, *scan, provenance("import", options.given, inputs));
   } else {
-    const StoredTables tables = import_tables(options);
+    const StoredTables tables = import_tables(options, checks);
     write_tables(output, tables, provenance("import", options.given, inputs), scan);
   }
   log::info("wrote ", output.path().string());
