@@ -4,9 +4,11 @@
 #include <array>
 #include <climits>
 #include <limits>
+#include <type_traits>
 
 #include "data/error.hpp"
 #include "io/descriptor.hpp"
+#include "io/hdf5/bands.hpp"
 #include "io/hdf5/read_attributes.hpp"
 
 namespace osem::hdf5 {
@@ -46,9 +48,15 @@ std::string Dataset::type_name() const {
 
 Attributes Dataset::attributes() const { return read_attributes(*handle_); }
 
+Attribute Dataset::value() const {
+  return read_value(*type_, *Handle(H5Dget_space(*handle_)), [&](hid_t type, void* values) {
+    return H5Dread(*handle_, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values);
+  });
+}
+
 template <class T>
 Buffer<T> Dataset::read(hid_t memory_type, const std::optional<Slab>& slab) const {
-  if (const H5T_class_t kind = H5Tget_class(*type_); kind != H5T_INTEGER && kind != H5T_FLOAT) {
+  if (const H5T_class_t kind = H5Tget_class(*type_); kind != H5T_INTEGER && kind != H5T_FLOAT && kind != H5T_ENUM) {
     throw InputError(name_, " holds ", type_name(), ": save it as integers or floats");
   }
   std::vector<hsize_t> start(rank());
@@ -67,6 +75,11 @@ Buffer<T> Dataset::read(hid_t memory_type, const std::optional<Slab>& slab) cons
       return values;
     }
   }
+  if constexpr (std::is_same_v<T, float>) {
+    if (slab && read_from_bands(*handle_, shape_, *slab, values)) {
+      return values;
+    }
+  }
   if (H5Dread(*handle_, memory_type, *memory, *stored, H5P_DEFAULT, values.data()) < 0) {
     fail_to_read();
   }
@@ -80,14 +93,9 @@ bool Dataset::read_plainly(hid_t memory_type, Index skipped_bytes, std::span<std
       H5Dget_storage_size(*handle_) != size_ * H5Tget_size(memory_type)) {
     return false;
   }
-  const Handle file(H5Iget_file_id(*handle_));
-  const Handle access(H5Fget_access_plist(*file));
-  void* descriptor = nullptr;
-  if (H5Pget_driver(*access) != H5FD_SEC2 || H5Fget_vfd_handle(*file, H5P_DEFAULT, &descriptor) < 0) {
-    return false;
-  }
+  const int descriptor = descriptor_of(*handle_);
   bool whole = false;
-  between_turns([&] { whole = read_at(*static_cast<const int*>(descriptor), offset + skipped_bytes, bytes); });
+  between_turns([&] { whole = read_at(descriptor, offset + skipped_bytes, bytes); });
   return whole;
 }
 

@@ -1,4 +1,4 @@
-// A stored array of numbers, of any type, byte order, chunking and compression.
+// A stored array of numbers or booleans, of any type, byte order, chunking and compression.
 #pragma once
 
 #include <optional>
@@ -31,6 +31,8 @@ class Dataset {
   /// Such as "uint16".
   [[nodiscard]] std::string type_name() const;
   [[nodiscard]] Attributes attributes() const;
+  /// All of a small one, as an attribute would give it.
+  [[nodiscard]] Attribute value() const;
 
   [[nodiscard]] Buffer<float> read_floats(const std::optional<Slab>& slab = {}) const;
   [[nodiscard]] Buffer<double> read_doubles() const;

@@ -1,5 +1,6 @@
 #include "io/hdf5/handle.hpp"
 
+#include <cstdlib>
 #include <mutex>
 
 namespace osem::hdf5 {
@@ -7,6 +8,17 @@ namespace {
 
 std::mutex library_mutex;
 thread_local int turns_held = 0;
+
+/// H5Pset_file_locking does not reach the sources of a virtual dataset, which then read as zeros. The variable does,
+/// and the library looks at it only as it starts.
+void start_without_locks() {
+  constexpr const char* variable = "HDF5_USE_FILE_LOCKING";
+  if (std::getenv(variable) == nullptr) {
+    setenv(variable, "FALSE", 0);
+    H5Fget_obj_count(H5F_OBJ_ALL, H5F_OBJ_FILE);
+    unsetenv(variable);
+  }
+}
 
 }  // namespace
 
@@ -35,7 +47,25 @@ void between_turns(const std::function<void()>& work) {
 void start_library() {
   // The library's clean-up at exit crashes on a file that could not be closed, as on a full disk.
   H5dont_atexit();
+  static std::once_flag started;
+  std::call_once(started, start_without_locks);
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+}
+
+int descriptor_of(hid_t object) {
+  const Handle file(H5Iget_file_id(object));
+  const Handle access(H5Fget_access_plist(*file));
+  void* descriptor = nullptr;
+  if (H5Pget_driver(*access) != H5FD_SEC2 || H5Fget_vfd_handle(*file, H5P_DEFAULT, &descriptor) < 0) {
+    return -1;
+  }
+  return *static_cast<const int*>(descriptor);
+}
+
+std::size_t address_of(hid_t object) {
+  H5G_stat_t status{};  // The one way that every version of the library has.
+  H5Gget_objinfo(object, ".", true, &status);
+  return status.objno[0];
 }
 
 std::string last_error() {

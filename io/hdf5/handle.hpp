@@ -44,8 +44,17 @@ class Turn {
 /// Lets other threads have turns during `work`, which must neither call the library nor throw.
 void between_turns(const std::function<void()>& work);
 
-/// Call it before any other function of the library. It stops the library from printing its errors.
+/// Call it before any other function of the library. It stops the library from printing its errors, and
+/// from locking files, which fails where a file system has no locks.
 void start_library();
+
+/// Of the open file that holds an object, or -1.
+int descriptor_of(hid_t object);
+/// Of an object's header in its file.
+std::size_t address_of(hid_t object);
+
+inline constexpr const char* newer_format_remedy =
+    "it is damaged, or was saved by a newer HDF5 with libver=\"latest\"; save it again without that option";
 
 /// The library's own words for the root cause of the call that has just failed.
 std::string last_error();

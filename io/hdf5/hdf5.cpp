@@ -1,5 +1,10 @@
 #include "io/hdf5/hdf5.hpp"
 
+#include <algorithm>
+#include <fstream>
+#include <string_view>
+
+#include "io/hdf5/fields.hpp"
 #include "io/hdf5/layouts.hpp"
 #include "io/hdf5/trial.hpp"
 #include "io/placement.hpp"
@@ -26,16 +31,17 @@ auto read_file(const FilePath& file, Load load) {
 }  // namespace
 
 bool is_hdf5(const FilePath& file) {
-  const bool recognised = [&] {
-    const Turn turn;
-    start_library();
-    // Newer libraries fail, rather than say no, on a locked file: opening it then gives the cause.
-    return H5Fis_hdf5(file.c_str()) != 0;
-  }();
-  if (recognised) {
-    try_first(file);
+  constexpr std::string_view signature = "\x89HDF\r\n\x1A\n";
+  constexpr Index least_user_block = 512;
+  std::ifstream stream(file, std::ios::binary);
+  std::string start(signature.size(), '\0');
+  for (Index at = 0; stream.seekg(at).read(start.data(), std::ssize(start)); at = std::max(2 * at, least_user_block)) {
+    if (start == signature) {
+      try_first(file);
+      return true;
+    }
   }
-  return recognised;
+  return false;
 }
 
 FileSummary read_summary(const FilePath& file) {
@@ -59,7 +65,13 @@ ScanArrays read_scan_arrays(const FilePath& file, Range slices, StackIndex stack
   return read_file(file, [&](const Reader& reader) { return load_scan_arrays(reader, slices, stack); });
 }
 
-Volume read_volume(const FilePath& file) { return read_file(file, load_volume); }
+Volume read_volume(const FilePath& file) {
+  return read_file(file, [](const Reader& reader) {
+    Volume volume = load_volume(reader);
+    std::ranges::copy(check_names(reader, Owner::image), std::back_inserter(volume.findings));
+    return volume;
+  });
+}
 
 std::vector<FilePath> linked_files(const FilePath& file) {
   return read_file(file, [](const Reader& reader) { return reader.linked_files(); });

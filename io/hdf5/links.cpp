@@ -1,7 +1,12 @@
 #include "io/hdf5/links.hpp"
 
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <climits>
 #include <cstdlib>
 #include <map>
@@ -13,8 +18,16 @@
 namespace osem::hdf5 {
 namespace {
 
-constexpr const char* newer_format_remedy =
-    "it is damaged, or was saved by a newer HDF5 with libver=\"latest\"; save it again without that option";
+/// Other programs' libraries lock a file while they write it. Where there are no locks, nothing can be told.
+bool is_being_written(const FilePath& file) {
+  const int descriptor = ::open(file.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) {
+    return false;
+  }
+  const bool is_locked = flock(descriptor, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+  close(descriptor);
+  return is_locked;
+}
 
 /// For the library's functions that fill a buffer with a name.
 template <class Get>
@@ -253,6 +266,10 @@ Handle open_file(const FilePath& file) {
   if (std::getenv("HDF5_PLUGIN_PATH") == nullptr) {
     H5PLset_loading_state(0);
   }
+  constexpr const char* in_use = "is open for writing in another program: close it there first";
+  if (is_being_written(file)) {
+    throw InputError(in_use);
+  }
   Handle handle(H5Fopen(file.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
   if (handle) {
     return handle;
@@ -262,8 +279,11 @@ Handle open_file(const FilePath& file) {
   if (mentions("truncated")) {
     throw InputError("is cut short: copy or export it again");
   }
-  if (mentions("to lock") || mentions("already open")) {
-    throw InputError("is open for writing in another program: close it there first");
+  if (mentions("to lock")) {
+    throw InputError("cannot be locked on this file system: set HDF5_USE_FILE_LOCKING=FALSE");
+  }
+  if (mentions("already open")) {
+    throw InputError(in_use);
   }
   throw InputError("cannot be opened (", cause, "): ", newer_format_remedy);
 }

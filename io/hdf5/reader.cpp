@@ -1,9 +1,11 @@
 #include "io/hdf5/reader.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 #include "data/limits.hpp"
 #include "io/hdf5/chunks.hpp"
+#include "io/hdf5/fields.hpp"
 #include "io/hdf5/links.hpp"
 #include "io/hdf5/read_attributes.hpp"
 #include "io/letter_case.hpp"
@@ -32,13 +34,21 @@ std::vector<std::string> list_members(hid_t group, const std::string& prefix) {
 }  // namespace
 
 Reader::Reader(const FilePath& file) : file_(open_file(file)) {
-  std::set<FilePath> linked;
   for (const std::string& path : list_members(*file_, "/")) {
     paths_.push_back(path);
     if (lower_case(path) == "/exchange") {
-      std::ranges::copy(list_members(*open_object(*file_, path, linked), path + "/"), std::back_inserter(paths_));
+      std::ranges::copy(list_members(*open(path), path + "/"), std::back_inserter(paths_));
     }
   }
+}
+
+Handle Reader::open(const std::string& path) const {
+  auto found = opened_.find(path);
+  if (found == opened_.end()) {
+    found = opened_.emplace(path, open_object(*file_, path, linked_)).first;
+  }
+  H5Iinc_ref(*found->second);
+  return Handle(*found->second);
 }
 
 std::optional<std::string> Reader::find_path(Names names) const {
@@ -60,8 +70,7 @@ std::optional<Dataset> Reader::find(Names names) const {
   if (!path) {
     return std::nullopt;
   }
-  std::set<FilePath> linked;
-  Handle object = open_object(*file_, *path, linked);
+  Handle object = open(*path);
   if (H5Iget_type(*object) != H5I_DATASET) {
     throw InputError(*path, " is a group: it must be a dataset");
   }
@@ -82,27 +91,33 @@ Dataset Reader::require(Names names) const {
                    "; name another file, or add that dataset");
 }
 
-Attributes Reader::attributes() const {
+bool Reader::is_dataset(const std::string& path) const {
+  try {
+    return H5Iget_type(*open(path)) == H5I_DATASET;
+  } catch (const InputError&) {
+    return true;
+  }
+}
+
+Attributes Reader::attributes() const { return attributes_with_fields(*this); }
+
+Attributes Reader::root_attributes() const {
   const Handle root(H5Gopen2(*file_, "/", H5P_DEFAULT));
   return read_attributes(*root);
 }
 
-std::vector<ArraySummary> Reader::arrays() const {
-  std::set<FilePath> linked;
-  return open_all(linked);
-}
-
 std::vector<FilePath> Reader::linked_files() const {
-  std::set<FilePath> linked;
-  open_all(linked);
-  return {linked.begin(), linked.end()};
+  std::ignore = arrays();
+  return {linked_.begin(), linked_.end()};
 }
 
-std::vector<ArraySummary> Reader::open_all(std::set<FilePath>& linked) const {
+std::vector<ArraySummary> Reader::arrays() const {
   std::vector<ArraySummary> arrays;
   for (const std::string& path : paths_) {
     try {
-      if (Handle object = open_object(*file_, path, linked); H5Iget_type(*object) == H5I_DATASET) {
+      // There may be too many to keep open.
+      Handle object = opened_.contains(path) ? open(path) : open_object(*file_, path, linked_);
+      if (H5Iget_type(*object) == H5I_DATASET) {
         const Dataset dataset(std::move(object), path);
         arrays.push_back({path, dataset.shape(), dataset.type_name()});
       }

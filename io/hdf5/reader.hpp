@@ -2,6 +2,7 @@
 #pragma once
 
 #include <initializer_list>
+#include <map>
 #include <optional>
 #include <set>
 
@@ -23,7 +24,13 @@ class Reader {
   /// Throws InputError, saying what the file holds instead, if the dataset is absent.
   [[nodiscard]] Dataset require(Names names) const;
 
-  /// The root group's.
+  /// Of all that is in the root group and in /exchange.
+  [[nodiscard]] const std::vector<std::string>& paths() const { return paths_; }
+  /// Whether one of those is no group. A broken link counts, so that reading it gives the cause.
+  [[nodiscard]] bool is_dataset(const std::string& path) const;
+
+  [[nodiscard]] Attributes root_attributes() const;
+  /// Those, and what fields.hpp finds under other names.
   [[nodiscard]] Attributes attributes() const;
   /// Every dataset that can be opened, in the root group and in /exchange.
   [[nodiscard]] std::vector<ArraySummary> arrays() const;
@@ -31,11 +38,14 @@ class Reader {
   [[nodiscard]] std::vector<FilePath> linked_files() const;
 
  private:
-  std::vector<ArraySummary> open_all(std::set<FilePath>& linked) const;
+  [[nodiscard]] Handle open(const std::string& path) const;
   [[nodiscard]] std::optional<std::string> find_path(Names names) const;
 
   Handle file_;
   std::vector<std::string> paths_;
+  mutable std::set<FilePath> linked_;
+  /// The library cannot open a dataset with external storage twice.
+  mutable std::map<std::string, Handle> opened_;
 };
 
 }  // namespace osem::hdf5

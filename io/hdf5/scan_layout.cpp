@@ -1,6 +1,10 @@
+#include <algorithm>
+#include <cmath>
 #include <numbers>
 
+#include "data/limits.hpp"
 #include "data/validity.hpp"
+#include "io/hdf5/fields.hpp"
 #include "io/hdf5/layouts.hpp"
 #include "io/letter_case.hpp"
 #include "io/metadata.hpp"
@@ -35,35 +39,41 @@ ScanShape scan_shape(const Dataset& counts, bool exchange) {
   return exchange ? ScanShape{extents[1], extents[0], extents[2]} : ScanShape{extents[0], extents[1], extents[2]};
 }
 
-/// Empty if the dataset is absent.
-std::vector<double> read_per_view(const std::optional<Dataset>& dataset, const ScanShape& shape) {
-  if (!dataset) {
+/// Empty if there are none. If `may_be_shared`, one value serves every view.
+std::vector<double> for_each_view(const std::optional<ViewValues>& found, const ScanShape& shape, bool may_be_shared) {
+  if (!found) {
     return {};
   }
-  if (dataset->size() != shape.views) {
-    throw InputError(dataset->shape_text(), " but the scan has ", shape.views, " views: it needs one value a view",
-                     dataset->size() == shape.slices || dataset->size() == shape.bins
+  std::vector<double> values = found->values;
+  if (may_be_shared && values.size() == 1) {
+    values.assign(shape.views, found->values.front());
+  }
+  if (const Index size = std::ssize(values); size != shape.views) {
+    throw InputError(found->label, " has shape ", extents_text(found->shape), " but the scan has ", shape.views,
+                     " views: it needs one number a view",
+                     size > 1 && (size == shape.slices || size == shape.bins)
                          ? "; the counts' axes seem to be in another order, so transpose them"
                          : "");
   }
-  const Buffer<double> values = dataset->read_doubles();
   if (const auto bad = find_bad<double>(values, [](double value) { return !std::isfinite(value); })) {
-    throw InputError(dataset->name(), "[", *bad, "] is ", values[*bad], ": every value must be finite");
+    throw InputError(found->label, "[", *bad, "] is ", values[*bad], ": every value must be finite");
   }
-  return {values.begin(), values.end()};
+  return values;
 }
 
-std::vector<double> read_angles_deg(const Reader& file, const ScanShape& shape) {
-  if (!is_exchange(file) || file.has({"/angles_deg"})) {
-    return read_per_view(file.find({"/angles_deg"}), shape);
+std::optional<ViewValues> find_angles_deg(const Reader& file) {
+  std::optional<ViewValues> angles = find_view_values(file, "angles_deg");
+  const std::optional<Dataset> theta = !angles && is_exchange(file) ? file.find({"/exchange/theta"}) : std::nullopt;
+  if (!theta) {
+    return angles;
   }
-  const std::optional<Dataset> theta = file.find({"/exchange/theta"});
-  std::vector<double> angles = read_per_view(theta, shape);
-  if (theta && lower_case(find_text(theta->attributes(), "units")).starts_with("rad")) {
+  check_count("values in " + theta->name(), theta->size(), limits::views);
+  Buffer<double> values = theta->read_doubles();
+  if (lower_case(find_text(theta->attributes(), "units")).starts_with("rad")) {
     constexpr double degrees_per_radian = 180 / std::numbers::pi;
-    std::ranges::for_each(angles, [](double& angle) { angle *= degrees_per_radian; });
+    std::ranges::for_each(values, [](double& angle) { angle *= degrees_per_radian; });
   }
-  return angles;
+  return ViewValues{theta->name(), theta->shape(), {values.begin(), values.end()}};
 }
 
 Buffer<float> read_sinograms(const Dataset& dataset, bool exchange, Range slices) {
@@ -98,15 +108,16 @@ ScanHeader load_scan_header(const Reader& file) {
   check_shape(shape);
   const Attributes attributes = file.attributes();
   ScanHeader header{.shape = shape,
-                    .geometry{.angles_deg = read_angles_deg(file, shape),
-                              .radius_mm = read_per_view(file.find({"/radius_mm"}), shape),
+                    .geometry{.angles_deg = for_each_view(find_angles_deg(file), shape, false),
+                              .radius_mm = for_each_view(find_view_values(file, "radius_mm"), shape, true),
                               .bin_size_mm = find_length(attributes, "bin_size_mm"),
                               .slice_size_mm = find_length(attributes, "slice_size_mm"),
                               .centre_bin = find_number(attributes, "centre_bin")},
                     .has_slice_normalization = file.has(slice_normalization_names),
+                    .findings = check_names(file, Owner::scan),
                     .acquisition = find_acquisition(attributes)};
-  header.acquisition.view_duration_s = read_per_view(file.find({"/view_duration_s"}), shape);
-  header.acquisition.view_start_s = read_per_view(file.find({"/view_start_s"}), shape);
+  header.acquisition.view_duration_s = for_each_view(find_view_values(file, "view_duration_s"), shape, true);
+  header.acquisition.view_start_s = for_each_view(find_view_values(file, "view_start_s"), shape, false);
   if (is_exchange(file) && (file.has({"/exchange/data_white"}) ||
                             lower_case(find_text(counts.attributes(), "description")) == "transmission")) {
     header.findings.push_back(doubt(

@@ -1,6 +1,7 @@
 #include "data/limits.hpp"
 #include "data/memory_size.hpp"
 #include "data/validity.hpp"
+#include "io/hdf5/fields.hpp"
 #include "io/hdf5/layouts.hpp"
 #include "io/hdf5/table_shape.hpp"
 
@@ -57,6 +58,9 @@ StoredTables load_tables(const Reader& file, const TableHints& hints) {
       .lsf = file.require(lsf_names),
       .normalization = file.require({"/normalization", "/normalisation", "/normalisation_detecteurs"}),
       .lsf_axial = file.find({"/LSF_axial"})};
+  if (const std::vector<Finding> slips = check_names(file, Owner::tables); !slips.empty()) {
+    throw InputError(slips.front().words, ", or remove it");
+  }
   return {.tables = read_checked(datasets, infer_shape(datasets, hints)),
           .subsets = read_subsets(file),
           .voxel_size_mm = find_length(file.attributes(), "voxel_size_mm")};

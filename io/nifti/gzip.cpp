@@ -1,47 +1,94 @@
 #include "io/nifti/gzip.hpp"
 
+#include <fcntl.h>
+#include <sys/stat.h>
 #include <zlib.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <system_error>
+
+#include "io/unpacked.hpp"
 
 namespace osem::nifti {
 namespace {
 
 constexpr Index block_bytes = Index{1} << 20;
+/// Skipping more than a header's padding is the mark of a reader that takes a piece, and will be back for the next.
+constexpr Index least_waste_bytes = Index{1} << 15;
+
+Index size_of(int descriptor) {
+  struct stat status {};
+  check_call(fstat(descriptor, &status));
+  return status.st_size;
+}
+
+[[noreturn]] void fail_as_cut_short() { throw InputError("is cut short: copy or export it again"); }
 
 }  // namespace
 
-GzipReader::GzipReader(const FilePath& file) : path_(file), file_(gzopen(file.c_str(), "rb"), gzclose) {
+GzipReader::GzipReader(const FilePath& file)
+    : path_(file), descriptor_(open(file.c_str(), O_RDONLY | O_CLOEXEC)), file_(gzdopen(descriptor_, "rb"), gzclose) {
   if (!file_) {
     throw InputError("cannot be read: ", std::generic_category().message(errno));
   }
 }
 
 std::string GzipReader::read_up_to(Index bytes) {
-  std::string result(bytes, '\0');
-  result.resize(gzfread(result.data(), 1, result.size(), file_.get()));
+  std::string result(copy_ ? std::clamp<Index>(size_of(**copy_) - position_, 0, bytes) : bytes, '\0');
+  if (!copy_) {
+    result.resize(gzfread(result.data(), 1, result.size(), file_.get()));
+  } else if (!read_at(**copy_, position_, std::as_writable_bytes(std::span(result)))) {
+    throw std::system_error(EIO, std::generic_category());
+  }
   int error = Z_OK;
   gzerror(file_.get(), &error);
   if (error != Z_OK) {
     throw InputError(error == Z_BUF_ERROR ? "is cut short" : "its compressed data is damaged",
                      ": copy or export it again");
   }
+  position_ += std::ssize(result);
   return result;
 }
 
 std::string GzipReader::read(Index bytes) {
   std::string result = read_up_to(bytes);
   if (std::ssize(result) != bytes) {
-    throw InputError("is cut short: copy or export it again");
+    fail_as_cut_short();
   }
   return result;
 }
 
+void GzipReader::use_unpacked_copy() {
+  // The name may have come to mean another file, whose values must not be kept as this one's.
+  GzipReader whole(path_);
+  copy_ = unpacked_copy(whole.descriptor_, "gzip", [&](const AppendBytes& append) {
+    for (std::string block; !(block = whole.read_up_to(block_bytes)).empty();) {
+      append(std::as_bytes(std::span(block)));
+    }
+  });
+}
+
 void GzipReader::skip(Index bytes) {
-  for (; bytes > 0; bytes -= block_bytes) {
-    read(std::min(bytes, block_bytes));
+  if (bytes <= 0) {
+    return;
   }
+  const bool is_plain = gzdirect(file_.get()) != 0;
+  if (!is_plain && skipped_ < least_waste_bytes && bytes >= least_waste_bytes - skipped_) {
+    use_unpacked_copy();
+  }
+  if (is_plain || copy_) {
+    if (bytes > size_of(copy_ ? **copy_ : descriptor_) - position_ ||
+        (is_plain && gzseek(file_.get(), bytes, SEEK_CUR) < 0)) {
+      fail_as_cut_short();
+    }
+    position_ += bytes;
+  } else {
+    for (Index left = bytes; left > 0; left -= block_bytes) {
+      read(std::min(left, block_bytes));
+    }
+  }
+  skipped_ += bytes;
 }
 
 void GzipReader::finish() { read_up_to(block_bytes); }

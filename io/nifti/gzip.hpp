@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "data/index.hpp"
+#include "io/descriptor.hpp"
 #include "io/file_error.hpp"
 
 struct gzFile_s;
@@ -20,6 +21,7 @@ class GzipReader {
   /// Fewer only at the end of the file.
   std::string read_up_to(Index bytes);
   std::string read(Index bytes);
+  /// Once much of a compressed file has been skipped, the rest comes from its unpacked copy.
   void skip(Index bytes);
   /// Has zlib compare the checksum, which comes last.
   void finish();
@@ -27,8 +29,14 @@ class GzipReader {
   [[nodiscard]] Index most_bytes() const;
 
  private:
+  void use_unpacked_copy();
+
   FilePath path_;
+  int descriptor_;  ///< `file_` closes it.
   std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
+  std::shared_ptr<const Descriptor> copy_;
+  Index position_ = 0;
+  Index skipped_ = 0;
 };
 
 /// The CRC-32 that gzip would give these values, in hexadecimal.
