@@ -18,6 +18,9 @@ constexpr std::array tracer_texts{std::pair{"nuclide", &Tracer::nuclide},
                                   std::pair{"pharmaceutical", &Tracer::pharmaceutical}};
 constexpr std::array tracer_numbers{std::pair{"half_life_s", &Tracer::half_life_s},
                                     std::pair{"injected_mbq", &Tracer::activity_mbq}};
+constexpr std::array placement_flags{std::pair{"has_position", &Placement::has_position},
+                                     std::pair{"from_axis", &Placement::from_axis},
+                                     std::pair{"has_direction", &Placement::has_direction}};
 constexpr std::array camera_texts{std::pair{"camera_manufacturer", &Acquisition::manufacturer},
                                   std::pair{"camera_model", &Acquisition::model},
                                   std::pair{"camera_collimator", &Acquisition::collimator_name}};
@@ -76,6 +79,15 @@ Index find_count(const Attributes& attributes, const char* name) {
     throw InputError("the attribute ", name, " is ", count, ": make it a whole number from 1 to ", limits::views);
   }
   return static_cast<Index>(count);
+}
+
+std::vector<double> find_slot_shares(const Attributes& attributes, Index time_slots) {
+  auto shares = find_json<std::vector<double>>(attributes, "slot_shares", "[1.1, 0.9]").value_or(std::vector<double>{});
+  if (std::ssize(shares) % time_slots != 0 || std::ranges::any_of(shares, [](double share) { return share < 0; })) {
+    throw InputError("the attribute slot_shares has ", shares.size(), " values: it needs one for each view of each of ",
+                     time_slots, " time slots, and none below 0");
+  }
+  return shares;
 }
 
 /// A name, and pairs of energies.
@@ -193,6 +205,23 @@ VoxelSpacing find_spacing(const Attributes& attributes) {
   return {find_length(attributes, "voxel_size_mm"), find_length(attributes, "slice_size_mm")};
 }
 
+Attributes describe(const Placement& placement) {
+  Attributes attributes;
+  for (const auto& [name, member] : placement_flags) {
+    attributes[name] = Index{placement.*member ? 1 : 0};
+  }
+  return attributes;
+}
+
+Placement find_knowledge(const Attributes& attributes, Placement placement) {
+  for (const auto& [name, member] : placement_flags) {
+    if (const std::optional<double> flag = find_number(attributes, name)) {
+      placement.*member = *flag != 0;
+    }
+  }
+  return placement;
+}
+
 Attributes describe(const Study& study) {
   Attributes attributes = describe_moment("start", study.start);
   for (std::size_t index = 0; index < study.tracers.size(); ++index) {
@@ -241,6 +270,7 @@ Attributes describe(const Acquisition& acquisition) {
   const Holes holes = acquisition.holes.value_or(Holes{});
   add_if(acquisition.from_scanner, "from_scanner", Index{1});
   add_if(acquisition.time_slots > 1, "time_slots", acquisition.time_slots);
+  add_if(!acquisition.slot_shares.empty(), "slot_shares", dump(acquisition.slot_shares));
   add_if(acquisition.heads > 1, "heads", acquisition.heads);
   add_if(!acquisition.axis.rows_run_to_feet, "rows_run_to_feet", Index{0});
   add_if(acquisition.axis.first_row_mm.has_value(), "first_row_mm",
@@ -260,6 +290,7 @@ Acquisition find_acquisition(const Attributes& attributes) {
   acquisition.from_scanner = find_number(attributes, "from_scanner").value_or(0) != 0;
   acquisition.windows = find_windows(attributes);
   acquisition.time_slots = find_count(attributes, "time_slots");
+  acquisition.slot_shares = find_slot_shares(attributes, acquisition.time_slots);
   acquisition.heads = find_count(attributes, "heads");
   acquisition.axis = {find_json<Point>(attributes, "first_row_mm", "[0, 0, 100]"),
                       find_number(attributes, "rows_run_to_feet").value_or(1) != 0};

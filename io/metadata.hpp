@@ -10,12 +10,16 @@ namespace osem {
 
 Attributes describe(Units units);
 Attributes describe(const VoxelSpacing& spacing);
+/// What a placement knows, without its numbers. All of it is given, so that it replaces what settings carry along.
+Attributes describe(const Placement& placement);
 Attributes describe(const Study& study);
 /// With its study, but without the times of its views, which are arrays.
 Attributes describe(const Acquisition& acquisition);
 
 Units find_units(const Attributes& attributes);
 VoxelSpacing find_spacing(const Attributes& attributes);
+/// `placement` with what the attributes say that it knows.
+Placement find_knowledge(const Attributes& attributes, Placement placement);
 Study find_study(const Attributes& attributes);
 Acquisition find_acquisition(const Attributes& attributes);
 

@@ -45,6 +45,50 @@ Axes nearest_axes(const Placement& placement) {
 
 }  // namespace
 
+Point stepped(Point point, const Point& step, double times) {
+  for (std::size_t axis = 0; axis < point.size(); ++axis) {
+    point[axis] += times * step[axis];
+  }
+  return point;
+}
+
+Point volume_centre(const ImageShape& shape, const Placement& placement) {
+  const std::array sides{shape.nx, shape.ny, shape.slices};
+  Point centre = placement.origin_mm;
+  for (std::size_t axis = 0; axis < centre.size(); ++axis) {
+    centre = stepped(centre, placement.steps_mm[axis], static_cast<double>(sides[axis] - 1) / 2);
+  }
+  return centre;
+}
+
+Placement centred_on(Placement placement, const ImageShape& shape, const Point& centre) {
+  placement.origin_mm = stepped(placement.origin_mm, stepped(centre, volume_centre(shape, placement), -1));
+  return placement;
+}
+
+bool knows_direction(const Placement& placement) {
+  return placement.has_position || placement.has_direction || placement.steps_mm[2][2] > 0;
+}
+
+Directions directions_of(const Placement& placement) {
+  const Point sizes = voxel_sizes_mm(placement);
+  Directions directions = placement.steps_mm;
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    std::ranges::for_each(directions[axis], [&](double& part) { part /= sizes[axis]; });
+  }
+  return directions;
+}
+
+Directions upright_directions(const Directions& camera) {
+  const Axes axes = nearest_axes({.steps_mm = camera});
+  Directions directions{};
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    const Point& nearest = camera[axes[axis]];
+    directions[axis] = stepped({}, nearest, nearest[axis] < 0 ? -1 : 1);
+  }
+  return directions;
+}
+
 Point voxel_sizes_mm(const Placement& placement) {
   Point sizes{};
   std::ranges::transform(placement.steps_mm, sizes.begin(),
@@ -125,11 +169,11 @@ Volume upright(Volume volume) {
   return volume;
 }
 
-Volume ready_for_grid(Volume volume) {
-  volume = upright(std::move(volume));
-  if (volume.placement && !volume.placement->has_position && volume.placement->steps_mm[2][2] > 0) {
-    volume.placement = reversed(*volume.placement, 2, volume.image.shape().slices);
-    reverse_outer_axis(volume.image.values(), volume.image.shape().slices);
+Volume with_slices_reversed(Volume volume) {
+  const Index slices = volume.image.shape().slices;
+  reverse_outer_axis(volume.image.values(), slices);
+  if (volume.placement) {
+    volume.placement = reversed(*volume.placement, 2, slices);
   }
   return volume;
 }

@@ -6,6 +6,19 @@
 
 namespace osem {
 
+/// Unit vectors in the patient.
+using Directions = std::array<Point, 3>;
+
+Point stepped(Point point, const Point& step, double times = 1);
+Point volume_centre(const ImageShape& shape, const Placement& placement);
+Placement centred_on(Placement placement, const ImageShape& shape, const Point& centre);
+/// Whether it says which way its slices run. Rising ones are never a default.
+bool knows_direction(const Placement& placement);
+
+Directions directions_of(const Placement& placement);
+/// Those of a camera's axes, or their opposites, that are nearest to the patient's x, y and z.
+Directions upright_directions(const Directions& camera);
+
 /// The length of a step along each axis.
 Point voxel_sizes_mm(const Placement& placement);
 /// Voxels that are not square have no one size.
@@ -24,9 +37,9 @@ Placement placement_or_centred(const VolumeView& volume, const Attributes& setti
 bool is_upright(const Placement& placement);
 /// Swaps and reverses axes until that is so. Every voxel keeps its value and its place in the patient.
 Volume upright(Volume volume);
-/// Upright, and with the first slice nearest the head if there is no position: such a volume is taken slice for slice.
-Volume ready_for_grid(Volume volume);
 /// The placement of the same voxels, stored backwards along one axis that has `size` of them.
 Placement reversed(Placement placement, std::size_t axis, Index size);
+/// The same voxels, with the last slice first.
+Volume with_slices_reversed(Volume volume);
 
 }  // namespace osem

@@ -27,7 +27,7 @@ void store_label(Writer& file, const VolumeLabel& label) {
                                       steps[0][2], steps[1][2], steps[2][2], origin[2],  //
                                       0,           0,           0,           1};
   file.add("/affine_lps_mm", affine, {4, 4});
-  file.add_attributes({{"has_position", Index{label.placement->has_position ? 1 : 0}}});
+  file.add_attributes(describe(*label.placement));
   file.add_attributes(describe(spacing_of(*label.placement)));
 }
 
@@ -43,7 +43,7 @@ std::optional<Placement> load_affine(const Reader& file) {
   }
   const Buffer<double> affine = dataset->read_doubles();
   const auto column = [&](Index index) { return Point{affine[index], affine[4 + index], affine[8 + index]}; };
-  return Placement{column(3), {column(0), column(1), column(2)}, find_number(file.attributes(), "has_position") != 0.0};
+  return find_knowledge(file.attributes(), {column(3), {column(0), column(1), column(2)}, true});
 }
 
 bool has_image(const Reader& file) { return file.has({"/image"}); }

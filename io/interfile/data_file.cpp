@@ -1,23 +1,47 @@
 #include "io/interfile/data_file.hpp"
 
+#include <algorithm>
+#include <cmath>
 #include <map>
 
 namespace osem::interfile {
 namespace {
 
 std::string number_type(const Header& header) {
-  const std::map<std::string, std::pair<const char*, std::optional<Index>>> formats{
-      {"", {"uint", {}}},      {"unsignedinteger", {"uint", {}}}, {"signedinteger", {"int", {}}},
-      {"float", {"float", 4}}, {"shortfloat", {"float", 4}},      {"longfloat", {"float", 8}}};
+  const std::map<std::string, std::pair<std::string, std::optional<Index>>> formats{{"", {"uint", {}}},
+                                                                                    {"unsignedinteger", {"uint", {}}},
+                                                                                    {"unsignedint", {"uint", {}}},
+                                                                                    {"signedinteger", {"int", {}}},
+                                                                                    {"signedint", {"int", {}}},
+                                                                                    {"integer", {"int", {}}},
+                                                                                    {"int", {"int", {}}},
+                                                                                    {"unsignedchar", {"uint", 1}},
+                                                                                    {"unsignedshort", {"uint", 2}},
+                                                                                    {"signedshort", {"int", 2}},
+                                                                                    {"short", {"int", 2}},
+                                                                                    {"uint8", {"uint", 1}},
+                                                                                    {"uint16", {"uint", 2}},
+                                                                                    {"uint32", {"uint", 4}},
+                                                                                    {"int8", {"int", 1}},
+                                                                                    {"int16", {"int", 2}},
+                                                                                    {"int32", {"int", 4}},
+                                                                                    {"float", {"float", 4}},
+                                                                                    {"shortfloat", {"float", 4}},
+                                                                                    {"single", {"float", 4}},
+                                                                                    {"float32", {"float", 4}},
+                                                                                    {"longfloat", {"float", 8}},
+                                                                                    {"double", {"float", 8}},
+                                                                                    {"doublefloat", {"float", 8}},
+                                                                                    {"float64", {"float", 8}}};
   const auto format = formats.find(header.word({"number format"}));
   if (format == formats.end()) {
     throw InputError("`number format` is '", header.value({"number format"}),
-                     "': osem reads signed integer, unsigned integer, float, short float and long float");
+                     "': osem reads signed integer, unsigned integer, float, short float, long float and double");
   }
   const auto& [kind, usual_bytes] = format->second;
   const Index bytes = header.whole({"number of bytes per pixel"}, usual_bytes);
-  if (bytes != 4 && bytes != 8 && (usual_bytes || bytes > 2)) {
-    throw InputError("`number of bytes per pixel` is ", bytes, ", which no ", usual_bytes ? "float" : "integer",
+  if (bytes != 4 && bytes != 8 && (kind == "float" || bytes > 2)) {
+    throw InputError("`number of bytes per pixel` is ", bytes, ", which no ", kind == "float" ? "float" : "integer",
                      " has");
   }
   return text(kind, 8 * bytes);
@@ -31,15 +55,35 @@ std::endian byte_order(const Header& header) {
   return order == "littleendian" ? std::endian::little : std::endian::big;
 }
 
+std::vector<double> factors(const Header& header, Header::Keys keys) {
+  // Outside braces, 0,5 is a half and not a list.
+  return header.value(keys).starts_with('{') ? header.numbers(keys) : std::vector{header.number(keys).value_or(1)};
+}
+
+/// Writers repeat one factor under several keys, or leave 1 under those that they do not use.
 std::vector<double> slopes(const Header& header) {
-  const Header::Keys keys{"NUD/rescale slope", "image scaling factor [1]", "image scaling factor"};
-  if (std::vector<double> given = header.numbers(keys); !given.empty()) {
-    // Outside braces, 0,5 is a half and not a list.
-    return header.value(keys).starts_with('{') ? given : std::vector{header.number(keys).value_or(1)};
-  }
-  // STIR and XMedCon put a factor there, and others the name of a unit.
+  // STIR and XMedCon put a factor in `quantification units`, and others the name of a unit.
   const bool is_factor = to_number(replaced(header.value({"quantification units"}), ",", ".")).has_value();
-  return {is_factor ? header.number({"quantification units"}).value_or(1) : 1};
+  const auto all_near = [](const std::vector<double>& values, double wanted) {
+    constexpr double rounding = 1e-5;
+    return std::ranges::all_of(values,
+                               [&](double value) { return std::abs(value - wanted) <= rounding * std::abs(wanted); });
+  };
+  std::vector<double> found{1};
+  for (const std::vector<double>& given :
+       {factors(header, {"image scaling factor [1]", "image scaling factor"}), factors(header, {"NUD/rescale slope"}),
+        is_factor ? factors(header, {"quantification units"}) : std::vector{1.0}}) {
+    if (all_near(given, 1)) {
+      continue;
+    }
+    if (found == std::vector{1.0}) {
+      found = given;
+    } else if (!all_near(found, given[0])) {
+      throw InputError("`image scaling factor`, `NUD/rescale slope` and `quantification units` give both ", found[0],
+                       " and ", given[0], " as the values' scale: keep the right one");
+    }
+  }
+  return found;
 }
 
 }  // namespace
@@ -59,6 +103,13 @@ DataFile describe_data(const Header& header) {
                                        block_bytes * header.whole({"data starting block"}, 0, 0), 0),
           .slopes = slopes(header),
           .intercept = header.number({"NUD/rescale intercept"}).value_or(0)};
+}
+
+void check_whole(const DataFile& data, Index size) {
+  if (std::error_code error; exists(data.raw.path, error)) {
+    about_file("its data file " + data.raw.path.string(),
+               [&] { const RawArray array(data.raw, data.offset_bytes, size); });
+  }
 }
 
 Buffer<float> read_data(const DataFile& data, Index size, const Runs& runs) {

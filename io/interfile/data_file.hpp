@@ -17,6 +17,9 @@ struct DataFile {
 /// It does not open the file, so a header without its data can still give a geometry.
 DataFile describe_data(const Header& header);
 
+/// Throws InputError if the file is there, but too short for `size` values.
+void check_whole(const DataFile& data, Index size);
+
 /// Reads `count` runs of `run` values. The first starts at `first`, and each next one `stride` later.
 struct Runs {
   Index first = 0;

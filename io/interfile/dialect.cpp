@@ -14,6 +14,8 @@ bool mentions(const Header& header, Header::Keys keys, std::string_view word) {
 
 bool is_from_xmedcon(const Header& header) { return mentions(header, {"conversion program"}, "medcon"); }
 
+bool is_from_gate(const Header& header) { return header.word({"data description"}).starts_with("gatesimulation"); }
+
 bool is_from_simind(const Header& header) {
   return mentions(header, {"originating system", "conversion program", "patient ID"}, "simind") ||
          mentions(header, {"program author", ";program author"}, "ljungberg") ||

@@ -9,6 +9,7 @@ enum class Dialect { stir, xmedcon, simind };
 
 Dialect find_dialect(const Header& header);
 bool is_from_xmedcon(const Header& header);
+bool is_from_gate(const Header& header);
 /// Whether SIMIND made the data, even if the header has since been rewritten for STIR.
 bool is_from_simind(const Header& header);
 /// What turns the lengths in SIMIND's own keys into mm: they were in cm before its version 8.

@@ -15,11 +15,18 @@ namespace {
 bool is_binary(std::string_view line) { return line.find('\0') != std::string::npos; }
 
 std::optional<Entry> parse_line(const std::string& line) {
-  const std::size_t sign = line.find(":=");
-  if (sign == std::string::npos) {
+  // Old versions of GATE put a space within the sign.
+  const std::size_t equals = line.find(":=") != std::string::npos ? line.find(":=") + 1 : line.find('=');
+  if (equals == std::string::npos) {
     return std::nullopt;
   }
-  Entry entry{plain(line.substr(0, sign)), trimmed(line.substr(0, sign)), line.substr(sign + 2)};
+  std::string name = trimmed(line.substr(0, equals));
+  const bool has_colon = name.ends_with(':');
+  if (!has_colon && line.find_first_of(";#=") == 0) {
+    return std::nullopt;
+  }
+  name = trimmed(name.substr(0, name.size() - (has_colon ? 1 : 0)));
+  Entry entry{plain(name), name, line.substr(equals + 1), !has_colon};
   if (!entry.key.starts_with(plain(own_prefix))) {
     // A semicolon starts a comment, unless it is within a file's name.
     const std::size_t comment =
@@ -27,6 +34,13 @@ std::optional<Entry> parse_line(const std::string& line) {
     entry.value = entry.value.substr(0, comment);
   }
   entry.value = trimmed(entry.value);
+  return entry;
+}
+
+const Entry& well_formed(const Entry& entry) {
+  if (entry.is_malformed) {
+    throw InputError("the line of `", entry.name, "` has no `:=`: mend it, or start it with `;`");
+  }
   return entry;
 }
 
@@ -118,8 +132,6 @@ Header::Header(FilePath file) : file_(std::move(file)) {
     }
     if (const std::optional<Entry> entry = parse_line(line)) {
       entries_.push_back(*entry);
-    } else if (line.find_first_of(";#=") != 0 && line.find('=') != std::string::npos && !entries_.empty()) {
-      throw InputError("the line '", line, "' has no `:=`: mend it, or start it with `;`");
     }
     line.clear();
   }
@@ -132,6 +144,7 @@ std::vector<Entry> Header::all(std::string_view key) const {
   std::vector<Entry> found;
   std::ranges::copy_if(entries_, std::back_inserter(found),
                        [wanted = plain(key)](const Entry& entry) { return entry.key == wanted; });
+  std::ranges::for_each(found, well_formed);
   return found;
 }
 
@@ -140,7 +153,20 @@ const Entry* Header::find(Keys keys) const {
     const auto found = std::ranges::find_if(
         entries_, [wanted = plain(key)](const Entry& entry) { return entry.key == wanted && !entry.value.empty(); });
     if (found != entries_.end()) {
-      return &*found;
+      return &well_formed(*found);
+    }
+  }
+  return nullptr;
+}
+
+const Entry* Header::find_in_any_unit(Keys keys) const {
+  for (const std::string_view key : keys) {
+    const std::string wanted = plain(key);
+    for (const Entry& entry : entries_) {
+      const std::string bare = entry.key.substr(0, entry.key.find('('));
+      if ((bare == wanted || bare == "%" + wanted) && !entry.value.empty()) {
+        return &well_formed(entry);
+      }
     }
   }
   return nullptr;

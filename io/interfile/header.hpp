@@ -28,6 +28,7 @@ struct Entry {
   std::string key;   ///< Plain. That of a comment starts with ";", as SIMIND's ";#" do.
   std::string name;  ///< The key as it was written.
   std::string value;
+  bool is_malformed = false;  ///< It has a bare `=`, which is an error only if the key is asked for.
 
   /// One number or several, with or without braces.
   [[nodiscard]] std::vector<double> numbers() const;
@@ -49,6 +50,9 @@ class Header {
   [[nodiscard]] std::string value(Keys keys) const;
   [[nodiscard]] std::string word(Keys keys) const { return plain(value(keys)); }
   [[nodiscard]] bool has(Keys keys) const { return !value(keys).empty(); }
+
+  /// The first entry with a value whose key is one of these, but for a leading % or a unit in brackets.
+  [[nodiscard]] const Entry* find_in_any_unit(Keys keys) const;
 
   /// These throw if the key is repeated with another value.
   [[nodiscard]] std::vector<double> numbers(Keys keys) const;

@@ -2,10 +2,9 @@
 
 #include <algorithm>
 
-#include "data/decay.hpp"
 #include "io/interfile/data_file.hpp"
 #include "io/interfile/kinds.hpp"
-#include "io/metadata.hpp"
+#include "io/interfile/posture.hpp"
 
 namespace osem::interfile {
 namespace {
@@ -50,27 +49,32 @@ StoredScan describe_scan(const Header& header) {
   if (kind == Kind::volume) {
     throw InputError("holds a volume, which is already reconstructed: name a scan, which holds projections");
   }
-  return kind == Kind::pet ? describe_pet(header) : describe_spect(header);
+  StoredScan scan = kind == Kind::pet ? describe_pet(header) : describe_spect(header);
+  turn_to_patient(header, scan);
+  if (header.has({backwards_key})) {
+    scan.backwards = true;
+    scan.header.acquisition.axis.rows_run_to_feet = !scan.header.acquisition.axis.rows_run_to_feet;
+  }
+  return scan;
 }
 
 Index stored_values(const ScanHeader& scan) { return std::ssize(scan.acquisition.windows) * scan.shape.size(); }
 
-}  // namespace
-
-Study describe_study(const Header& header) {
-  Study study = find_study(header.own_attributes());
-  // Writers put zeros where they know no date or time.
-  if (const Moment start = moment_from(header.value({"study date"}), header.value({"study time"}));
-      !study.start.day && start.day) {
-    study.start = start;
+/// As [rows, views, bins].
+Buffer<float> read_stored_rows(const Header& header, const StoredScan& scan, Range slices, Index window) {
+  const auto [rows, views, bins] = scan.header.shape;
+  const DataFile data = describe_data(header);
+  const Index first = window * scan.header.shape.size();
+  const Index size = stored_values(scan.header);
+  if (!scan.by_view) {
+    return read_data(data, size, {first + slices.begin * views * bins, slices.size() * views * bins});
   }
-  // XMedCon adds a code after a slash.
-  const std::string name = header.value({"isotope name", "radionuclide name [1]", "isotope", ";# Radionuclide"});
-  if (const auto nuclide = find_nuclide(name.substr(0, name.find(" /"))); nuclide && study.tracers.empty()) {
-    study.tracers = {{nuclide->name}};
-  }
-  return study;
+  const Runs runs{
+      .first = first + slices.begin * bins, .run = slices.size() * bins, .count = views, .stride = rows * bins};
+  return swap_outer_axes(read_data(data, size, runs), views, slices.size());
 }
+
+}  // namespace
 
 bool is_interfile(const FilePath& file) { return Header::recognises(file); }
 
@@ -94,13 +98,15 @@ FileSummary read_summary(const FilePath& file) {
     summary.has_image = true;
     shape = {volume.slices, volume.ny, volume.nx};
   } else {
-    const auto [scan, by_view] = describe_scan(header);
-    const Index views = std::ssize(scan.acquisition.windows) * scan.shape.views;
+    const StoredScan scan = describe_scan(header);
+    const auto [rows, window_views, bins] = scan.header.shape;
+    const Index views = std::ssize(scan.header.acquisition.windows) * window_views;
     summary.has_scan = true;
-    shape = {by_view ? views : scan.shape.slices, by_view ? scan.shape.slices : views, scan.shape.bins};
+    shape = {scan.by_view ? views : rows, scan.by_view ? rows : views, bins};
   }
-  const RawFile data = describe_data(header).raw;
-  summary.arrays.push_back({data.path.filename().string(), shape, data.type});
+  const DataFile data = describe_data(header);
+  check_whole(data, shape[0] * shape[1] * shape[2]);
+  summary.arrays.push_back({data.raw.path.filename().string(), shape, data.raw.type});
   return summary;
 }
 
@@ -110,13 +116,13 @@ ScanHeader read_scan_header(const FilePath& file) {
   const DataFile data = describe_data(header);
   if (!header.has({"imagedata byte order"}) && value_bytes(data.raw.type) > 1) {
     scan.findings.push_back(
-        doubt(Check::header, "has no `imagedata byte order`, so its values are read as BIGENDIAN: add it if not"));
+        doubt(Check::raw_type, "has no `imagedata byte order`, so its values are read as BIGENDIAN: add it if not"));
   }
   std::error_code missing;
   const auto bytes = static_cast<Index>(file_size(data.raw.path, missing));
   if (const Index used = stored_values(scan);
       !missing && (bytes - data.offset_bytes) / value_bytes(data.raw.type) > used) {
-    scan.findings.push_back(doubt(Check::header, "its data file has ", bytes, " bytes, more than the header's ", used,
+    scan.findings.push_back(doubt(Check::raw_type, "its data file has ", bytes, " bytes, more than the header's ", used,
                                   " ", data.raw.type, " values: check the sizes and the number format"));
   }
   return scan;
@@ -124,16 +130,17 @@ ScanHeader read_scan_header(const FilePath& file) {
 
 ScanArrays read_scan_arrays(const FilePath& file, Range slices, StackIndex stack) {
   const Header header(file);
-  const auto [scan, by_view] = describe_scan(header);
-  const auto [rows, views, bins] = scan.shape;
-  const DataFile data = describe_data(header);
-  const Index first = stack.window * scan.shape.size();
-  if (!by_view) {
-    return {read_data(data, stored_values(scan), {first + slices.begin * views * bins, slices.size() * views * bins})};
+  const StoredScan scan = describe_scan(header);
+  const auto [rows, views, bins] = scan.header.shape;
+  const Range stored = scan.backwards ? Range{rows - slices.end, rows - slices.begin} : slices;
+  Buffer<float> counts = read_stored_rows(header, scan, stored, stack.window);
+  if (scan.backwards) {
+    reverse_outer_axis(counts, slices.size());
   }
-  const Runs runs{
-      .first = first + slices.begin * bins, .run = slices.size() * bins, .count = views, .stride = rows * bins};
-  return {swap_outer_axes(read_data(data, stored_values(scan), runs), views, slices.size())};
+  for (Index line = 0; scan.mirrored && line < slices.size() * views; ++line) {
+    std::ranges::reverse(std::span(counts).subspan(line * bins, bins));
+  }
+  return {std::move(counts)};
 }
 
 Volume read_volume(const FilePath& file) {

@@ -8,7 +8,9 @@ namespace osem::interfile {
 
 struct StoredScan {
   ScanHeader header;
-  bool by_view = true;  ///< Each window is [views, slices, bins], and not [slices, views, bins].
+  bool by_view = true;     ///< Each window is [views, slices, bins], and not [slices, views, bins].
+  bool mirrored = false;   ///< The bins are stored from the last to the first.
+  bool backwards = false;  ///< So are the rows.
 };
 
 StoredScan describe_spect(const Header& header);
@@ -18,6 +20,7 @@ StoredScan describe_pet(const Header& header);
 ImageShape volume_shape(const Header& header);
 Volume load_volume(const Header& header);
 
-Study describe_study(const Header& header);
+/// osem's comment in a file without a position whose slices or rows it reversed, to put the head first for STIR.
+inline constexpr const char* backwards_key = ";# stored backwards";
 
 }  // namespace osem::interfile

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "io/interfile/dialect.hpp"
+#include "io/interfile/study.hpp"
 
 namespace osem::interfile {
 namespace {
@@ -82,40 +84,44 @@ std::vector<double> read_angles(const Header& header, Dialect dialect, ScanHeade
   const std::vector<Entry> directions = per_head_or_first(header, "direction of rotation", scan.acquisition);
   const std::vector<Entry> starts = per_head(header, "start angle", scan.acquisition);
   if (extents[0].value.empty()) {
-    scan.findings.push_back(doubt(Check::header, "the header has no `extent of rotation`, so its angles are unknown"));
+    scan.findings.push_back(doubt(Check::angles, "the header has no `extent of rotation`, so its angles are unknown"));
     return {};
   }
   if (directions[0].value.empty()) {
     scan.findings.push_back(doubt(
-        Check::header,
+        Check::angles,
         "the header has no `direction of rotation`: CW is assumed; if the image is mirrored, give --direction ccw"));
   }
   if (starts[0].value.empty()) {
-    scan.findings.push_back(doubt(Check::header, "the header has no `start angle`: 0 is assumed"));
+    scan.findings.push_back(doubt(Check::angles, "the header has no `start angle`: 0 is assumed"));
   }
   const double first_start = starts[0].value.empty() ? 0 : one_number(starts[0]);
   explain_start(header, dialect, first_start, scan);
 
   std::vector<double> angles;
   for (Index head = 0; head < heads; ++head) {
-    const double extent = one_number(extents[head]);
+    // GATE gives the extent the sign of its turn.
+    const double extent = is_from_gate(header) ? std::abs(one_number(extents[head])) : one_number(extents[head]);
     if (extent <= 0) {
       throw InputError("`extent of rotation` is ", extent,
                        ": it must be positive; a camera that did not turn took planar images");
     }
     const double sign = direction_sign(directions[head]);
     double start = dicom_angle_deg(starts[head].value.empty() ? first_start : one_number(starts[head]), dialect);
-    if (head > 0 && starts[head].value.empty()) {
+    if (head > 0 && !starts[head].value.empty() && is_from_gate(header)) {
+      // GATE counts from the first head, in the direction of rotation.
+      start = angles[0] + sign * (one_number(starts[head]) - first_start);
+    } else if (head > 0 && starts[head].value.empty()) {
       const double apart = 360 / static_cast<double>(heads);
       const std::string missing = text("head ", head + 1, " has no `start angle`");
       // With a shorter arc, the heads may as well be at right angles.
       if (extent < apart - 1) {
         scan.findings.push_back(
-            doubt(Check::header, missing + ", so the angles are unknown: add one to each head's block"));
+            doubt(Check::angles, missing + ", so the angles are unknown: add one to each head's block"));
         return {};
       }
       start = angles[0] + sign * apart * static_cast<double>(head);
-      scan.findings.push_back(doubt(Check::header, missing, ": the heads are assumed to be ", apart, " degrees apart"));
+      scan.findings.push_back(doubt(Check::angles, missing, ": the heads are assumed to be ", apart, " degrees apart"));
     }
     for (Index view = 0; view < views; ++view) {
       angles.push_back(start + sign * extent * static_cast<double>(view) / static_cast<double>(views));
@@ -169,7 +175,7 @@ std::vector<double> read_radii(const Header& header, Dialect dialect, ScanHeader
   if (const std::optional<FilePath> file = orbit_file(header)) {
     if (std::error_code error; !exists(*file, error)) {
       scan.findings.push_back(
-          doubt(Check::header, "its orbit file ", file->string(), " is missing, so the radii are unknown"));
+          doubt(Check::orbit, "its orbit file ", file->string(), " is missing, so the radii are unknown"));
       return {};
     }
     scan.notes.push_back(text("the radii are read from ", file->string(), ", in cm"));
@@ -186,7 +192,23 @@ std::vector<double> read_radii(const Header& header, Dialect dialect, ScanHeader
   return std::ranges::all_of(radii, [](double radius) { return radius == 0; }) ? std::vector<double>{} : radii;
 }
 
+std::vector<double> read_listed_times(const Header& header, const char* key, Index views) {
+  std::vector<double> times = header.numbers({key});
+  if (!times.empty() && std::ssize(times) != views) {
+    throw InputError("`", key, "` has ", times.size(), " values but there are ", views,
+                     " views: mend it, or remove it");
+  }
+  return times;
+}
+
 std::vector<double> read_durations(const Header& header, ScanHeader& scan) {
+  if (header.has({durations_key})) {
+    std::vector<double> durations = read_listed_times(header, durations_key, scan.shape.views);
+    if (durations.empty() || std::ranges::min(durations) < 0) {
+      throw InputError("`", durations_key, "` must hold times of 0 or more: mend it, or remove it");
+    }
+    return durations;
+  }
   if (is_from_xmedcon(header)) {
     scan.notes.emplace_back("XMedCon's time per projection and patient orientation are unreliable, and are not used");
     return {};
@@ -201,14 +223,39 @@ std::vector<double> read_durations(const Header& header, ScanHeader& scan) {
   if (std::ssize(durations) == scan.shape.views) {
     return durations;
   }
-  const double whole_s = header.number({"image duration (sec) [1]", "image duration (sec)"}).value_or(0);
-  if (whole_s <= 0) {
+  const std::optional<double> whole_s = read_time_frame(header).duration_s;
+  if (!whole_s) {
     return {};
   }
-  durations.assign(scan.shape.views, whole_s / static_cast<double>(views));
+  durations.assign(scan.shape.views, *whole_s / static_cast<double>(views));
   scan.notes.push_back(text("the time per view is taken to be the image duration over ", views, " projections, ",
                             durations[0], " s; add `time per projection (sec)` if they were not taken one at a time"));
   return durations;
+}
+
+/// Empty if each head's views simply follow one another from the study's time. What the whole scan lasted beyond its
+/// views is shared among the pauses between them.
+std::vector<double> read_starts(const Header& header, const ScanHeader& scan) {
+  const std::vector<double>& durations = scan.acquisition.view_duration_s;
+  if (header.has({starts_key}) || durations.empty()) {
+    return read_listed_times(header, starts_key, scan.shape.views);
+  }
+  const Index views = scan.shape.views / scan.acquisition.heads;
+  const TimeFrame frame = read_time_frame(header);
+  const double whole_s = frame.duration_s.value_or(
+      to_number(header.value({"study duration (elapsed) sec", "study duration (sec)"})).value_or(0));
+  const double spare_s = whole_s - std::accumulate(durations.begin(), durations.begin() + views, 0.0);
+  // A duration that sums all the heads' views, or more, is not the time that passed.
+  const bool has_pauses = views > 1 && spare_s > 1e-3 * whole_s && spare_s < 0.499 * whole_s;
+  if (!has_pauses && frame.start_s == 0) {
+    return {};
+  }
+  const double pause_s = has_pauses ? spare_s / static_cast<double>(views - 1) : 0;
+  std::vector<double> starts(durations.size());
+  for (Index view = 0; view < std::ssize(starts); ++view) {
+    starts[view] = view % views == 0 ? frame.start_s : starts[view - 1] + durations[view - 1] + pause_s;
+  }
+  return starts;
 }
 
 }  // namespace
@@ -230,14 +277,26 @@ void read_orbit(const Header& header, ScanHeader& scan) {
   if (std::ranges::any_of(scan.geometry.radius_mm, [](double radius) { return radius <= 0; })) {
     throw InputError("a radius is ", std::ranges::min(scan.geometry.radius_mm), " mm: make it positive");
   }
-  scan.acquisition.view_duration_s = read_durations(header, scan);
-  for (const auto& [key, flag] : {std::pair{"X_offset", "--centre"}, std::pair{";# X_offset", "--centre"},
-                                  std::pair{"first projection angle in data set", "--start-angle"}}) {
+  for (const char* key : {"X_offset", ";# X_offset"}) {
     if (to_number(header.value({key})).value_or(0) != 0) {
-      scan.findings.push_back(doubt(Check::header, "`", key, "` is ", header.value({key}),
-                                    " but is not used, because writers differ on its sign: give ", flag,
-                                    " if it matters"));
+      scan.findings.push_back(
+          doubt(Check::centre, "`", key, "` is ", header.value({key}),
+                " but is not used, because writers differ on its sign: give --centre if it matters"));
     }
+  }
+  const double first_deg = to_number(header.value({"first projection angle in data set"})).value_or(0);
+  if (first_deg != 0 && first_deg != to_number(header.value({"start angle"}))) {
+    scan.findings.push_back(doubt(Check::angles, "`first projection angle in data set` is ", first_deg, " but is not ",
+                                  "used, because writers differ on its sign: give --start-angle if it matters"));
+  }
+}
+
+void read_times(const Header& header, ScanHeader& scan) {
+  Acquisition& acquisition = scan.acquisition;
+  acquisition.view_duration_s = read_durations(header, scan);
+  acquisition.view_start_s = read_starts(header, scan);
+  if (acquisition.view_start_s.empty()) {
+    acquisition.study.start = later(acquisition.study.start, read_time_frame(header).start_s);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "io/interfile/kinds.hpp"
+#include "io/interfile/study.hpp"
 
 namespace osem::interfile {
 namespace {
@@ -98,11 +99,12 @@ StoredScan describe_pet(const Header& header) {
   scan.notes.push_back(text("these are STIR's 2D PET sinograms: the views run clockwise from ", geometry.angles_deg[0],
                             " degrees, and the axis is at bin ", middle_bin));
 
-  const std::string rotation = header.word({"patient rotation"});
-  if (header.word({"patient orientation"}) == "feetin" || rotation == "prone" || rotation == "left" ||
-      rotation == "right") {
-    scan.findings.push_back(doubt(
-        Check::header, "the patient did not lie supine and head first, but the image's axes are labelled as if so"));
+  const TimeFrame frame = read_time_frame(header);
+  if (frame.duration_s) {
+    scan.acquisition.view_duration_s.assign(scan.shape.views, *frame.duration_s);
+  }
+  if (frame.duration_s || frame.start_s != 0) {
+    scan.acquisition.view_start_s.assign(scan.shape.views, frame.start_s);
   }
   if (const std::string type = header.word({"PET data type"}); !type.empty() && type != "emission") {
     scan.findings.push_back(

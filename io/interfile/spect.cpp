@@ -5,6 +5,7 @@
 #include "io/interfile/dialect.hpp"
 #include "io/interfile/kinds.hpp"
 #include "io/interfile/orbit.hpp"
+#include "io/interfile/study.hpp"
 #include "io/metadata.hpp"
 
 namespace osem::interfile {
@@ -80,6 +81,7 @@ Acquisition read_acquisition(const Header& header) {
   acquisition.modality = Modality::spect;
   acquisition.study = describe_study(header);
   acquisition.time_slots = 1;
+  acquisition.slot_shares.clear();
   acquisition.heads = header.whole({"number of detector heads"}, 1);
   check_count("detector heads", acquisition.heads, limits::views);
   if (std::vector<EnergyWindow> windows = read_windows(header);
@@ -104,6 +106,7 @@ StoredScan describe_spect(const Header& header) {
   const Index projections = header.whole({"number of projections"});
   check_count("projections", projections, limits::views);
   const Index images = header.whole({"total number of images"}, windows * heads * projections);
+  const Index heads_at_once = heads > 1 ? heads : find_acquisition(header.own_attributes()).heads;
   if (heads > 1 && images == windows * projections && header.all("start angle").size() <= 1) {
     scan.notes.push_back(
         text("the ", projections, " projections are those of all ", heads, " heads, and are read as one orbit"));
@@ -119,6 +122,8 @@ StoredScan describe_spect(const Header& header) {
   scan.geometry.slice_size_mm = header.length({"scaling factor (mm/pixel) [2]"});
   scan.geometry.centre_bin = find_number(header.own_attributes(), "centre_bin");
   read_orbit(header, scan);
+  heads = scan.shape.views % heads_at_once == 0 ? heads_at_once : heads;
+  read_times(header, scan);
   return {scan};
 }
 

@@ -1,13 +1,17 @@
-// Interfile has no key for the direction of its slices or rows, and STIR takes the first to be superior. So that is
-// how they are written, whichever way they ran.
+// STIR takes the first slice or row to be superior, so that is how they are written. Without a position, a comment
+// lets osem put them back in their order.
 #include <algorithm>
 #include <bit>
 #include <charconv>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
+#include "data/nuclides.hpp"
 #include "io/interfile/dialect.hpp"
 #include "io/interfile/interfile.hpp"
+#include "io/interfile/kinds.hpp"
+#include "io/interfile/orbit.hpp"
 #include "io/letter_case.hpp"
 #include "io/metadata.hpp"
 #include "io/placement.hpp"
@@ -34,9 +38,11 @@ std::string list_text(std::span<const double> numbers) {
 class HeaderWriter {
  public:
   /// Writes the keys that scans and volumes share.
-  HeaderWriter(const OutputFile& file, const char* stir_data_ending, const Study& study, Index images)
+  HeaderWriter(const OutputFile& file, const char* stir_data_ending, const Study& study, Index images,
+               bool is_pet = false)
       : file_(file),
         for_stir_(!lower_case(file.path().string()).ends_with(".h33")),
+        is_pet_(is_pet && for_stir_),
         data_(file.with_ending(for_stir_ ? stir_data_ending : ".i33")) {
     const std::string name = data_.path().filename().string();
     if (name.find_first_of(";\r\n") != std::string::npos || name.starts_with(' ')) {
@@ -45,21 +51,23 @@ class HeaderWriter {
                        "line breaks and leading spaces");
     }
     add("!INTERFILE");
-    add("!imaging modality", "nucmed");
+    add("!imaging modality", is_pet_ ? "PT" : "nucmed");
     add("!version of keys", "3.3");
     add("!GENERAL DATA");
     add("!name of data file", name);
     add("!GENERAL IMAGE DATA");
-    add("!type of data", "Tomographic");
+    add("!type of data", is_pet_ ? "PET" : "Tomographic");
     add("!total number of images", text(images));
     if (study.start.day && study.start.seconds) {
       add("study date", date_text(study.start, ":"));
       add("study time", time_text({.seconds = std::floor(*study.start.seconds)}, ":"));
     }
     add("imagedata byte order", std::endian::native == std::endian::little ? "LITTLEENDIAN" : "BIGENDIAN");
+    add_nuclide(study);
   }
 
   [[nodiscard]] bool for_stir() const { return for_stir_; }
+  [[nodiscard]] bool is_pet() const { return is_pet_; }
 
   void add(const std::string& key, const std::string& value = "") {
     lines_ += key + (value.empty() ? " :=" : " := ") + value + "\n";
@@ -71,8 +79,28 @@ class HeaderWriter {
   }
   void add(const std::string& key, const char* value) { add(key, std::string(value)); }
 
-  void start_spect_block(const char* status, Index images) {
-    add("!SPECT STUDY (general)");
+  void add_window(Index number, const EnergyRange& range) {
+    add(text("energy window lower level [", number, "]"), range.lower_kev);
+    add(text("energy window upper level [", number, "]"), range.upper_kev);
+  }
+
+  /// STIR stops on an image that has no number of time frames, and XMedCon takes a file with one for a dynamic study.
+  void add_time_frame(double start_s, const std::optional<double>& duration_s) {
+    if (!for_stir_) {
+      return;
+    }
+    add("number of time frames", "1");
+    if (duration_s > 0.0) {
+      add("image relative start time (sec) [1]", start_s);
+      add("image duration (sec) [1]", duration_s);
+    }
+  }
+
+  void start_block(const char* status, Index images) {
+    add(is_pet_ ? "!PET STUDY (general)" : "!SPECT STUDY (general)");
+    if (is_pet_) {
+      add("!PET data type", "Image");
+    }
     if (!for_stir_) {
       add("number of detector heads", "1");
       add("!number of images/energy window", text(images));
@@ -104,8 +132,24 @@ class HeaderWriter {
   }
 
  private:
+  /// STIR knows one, and by osem's names too. Any other name may come from a file, and stays in the comments.
+  void add_nuclide(const Study& study) {
+    const std::optional<Nuclide> known = find_nuclide(study.nuclide());
+    if (for_stir_ && !study.tracers.empty()) {
+      add("number of radionuclides", "1");
+      add("radionuclide halflife (sec) [1]", known ? known->half_life_s : study.tracers[0].half_life_s);
+    }
+    if (known) {
+      add(for_stir_ ? "radionuclide name [1]" : "isotope", known->name);
+    }
+    if (study.corrected_to) {
+      add("decay corrected", "Y");
+    }
+  }
+
   const OutputFile& file_;
   bool for_stir_;
+  bool is_pet_;
   OutputFile data_;
   std::string lines_;
 };
@@ -134,7 +178,7 @@ bool all_equal(const std::vector<double>& values) {
 
 void add_projections(HeaderWriter& header, const ScanView& scan) {
   const auto& [angles, radii, bin_size_mm, slice_size_mm, centre_bin] = scan.geometry;
-  header.start_spect_block("Acquired", scan.shape.views);
+  header.start_block("Acquired", scan.shape.views);
   header.add_axis(1, scan.shape.bins, bin_size_mm);
   header.add_axis(2, scan.shape.slices, slice_size_mm);
   header.add("!number of projections", text(scan.shape.views));
@@ -154,6 +198,48 @@ void add_projections(HeaderWriter& header, const ScanView& scan) {
     header.add("orbit", all_equal(radii) ? "circular" : "non-circular");
     header.add(all_equal(radii) ? "radius" : "radii", all_equal(radii) ? number_text(radii[0]) : list_text(radii));
   }
+}
+
+/// The views' own times, which the keys hold only if the views are alike and follow one another.
+void add_view_times(HeaderWriter& header, const Acquisition& acquisition) {
+  const std::vector<double>& durations = acquisition.view_duration_s;
+  const std::vector<double>& starts = acquisition.view_start_s;
+  const double first_s = starts.empty() ? 0 : std::ranges::min(starts);
+  double last_s =
+      starts.empty() ? std::accumulate(durations.begin(), durations.end(), 0.0) / static_cast<double>(acquisition.heads)
+                     : first_s;
+  for (std::size_t view = 0; view < std::min(starts.size(), durations.size()); ++view) {
+    last_s = std::max(last_s, starts[view] + durations[view]);
+  }
+  header.add_time_frame(first_s, last_s - first_s);
+  if (!durations.empty() && (!all_equal(durations) || durations[0] == 0)) {
+    header.add(durations_key, list_text(durations));
+  }
+  if (!starts.empty()) {
+    header.add(starts_key, list_text(starts));
+  }
+}
+
+/// From such as "126-154 keV". A window of several ranges has no keys.
+std::optional<EnergyRange> find_range(const Attributes& settings) {
+  const std::string words = replaced(find_text(settings, "window_energies"), " keV", "");
+  const std::size_t dash = words.find('-');
+  const std::optional<double> lower = to_number(words.substr(0, dash));
+  const std::optional<double> upper = to_number(words.substr(dash + 1));
+  return lower && upper > lower ? std::optional(EnergyRange{*lower, *upper}) : std::nullopt;
+}
+
+/// volume.cpp has STIR's conventions. A volume with a position is taken to be centred on the axis.
+void add_offsets(HeaderWriter& header, const ImageShape& shape, const Placement& placement) {
+  const Point middle = placement.has_position ? Point{} : volume_centre(shape, placement);
+  const Point sizes = voxel_sizes_mm(placement);
+  for (const std::size_t axis : {0, 1}) {
+    const Index voxels = axis == 0 ? shape.nx : shape.ny;
+    const Index twice_before = header.is_pet() ? voxels - 1 : voxels / 2 * 2;
+    header.add(text("first pixel offset (mm) [", axis + 1, "]"),
+               middle[axis] - static_cast<double>(twice_before) / 2 * sizes[axis]);
+  }
+  header.add("first pixel offset (mm) [3]", "0");
 }
 
 void check_fits(const ScanView& scan) {
@@ -180,12 +266,17 @@ std::vector<std::span<const std::byte>> parts_of(std::span<const float> values, 
 void write_volume(const OutputFile& file, const VolumeView& volume, const Attributes& settings) {
   const ImageShape& shape = volume.image.shape();
   Placement placement = placement_or_centred(volume, settings);
+  const bool has_direction = knows_direction(placement);
   const bool rises = placement.steps_mm[2][2] > 0;
   placement = rises ? reversed(placement, 2, shape.slices) : placement;
   const Point sizes = voxel_sizes_mm(placement);
 
-  HeaderWriter header(file, ".v", volume.study, shape.slices);
-  header.start_spect_block("Reconstructed", shape.slices);
+  HeaderWriter header(file, ".v", volume.study, shape.slices, lower_case(find_text(settings, "modality")) == "pet");
+  if (const std::optional<EnergyRange> range = find_range(settings)) {
+    header.add("number of energy windows", "1");
+    header.add_window(1, *range);
+  }
+  header.start_block("Reconstructed", shape.slices);
   if (header.for_stir()) {
     header.add("number of dimensions", "3");
   }
@@ -194,7 +285,18 @@ void write_volume(const OutputFile& file, const VolumeView& volume, const Attrib
   if (header.for_stir()) {
     header.add_axis(3, shape.slices, sizes[2]);
   }
-  header.add("!SPECT STUDY (reconstructed data)");
+  if (placement.has_position || placement.from_axis) {
+    add_offsets(header, shape, placement);
+  }
+  if (has_direction) {
+    // These say that the axes are the patient's, however the patient lay.
+    header.add("patient orientation", "head_in");
+    header.add("patient rotation", "supine");
+  }
+  header.add_time_frame(0, find_number(settings, "scan_duration_s"));
+  if (!header.is_pet()) {
+    header.add("!SPECT STUDY (reconstructed data)");
+  }
   header.add("!number of slices", text(shape.slices));
   header.add("slice orientation", "Transverse");
   header.add("slice thickness (pixels)", 2 * sizes[2] / (sizes[0] + sizes[1]));
@@ -204,9 +306,11 @@ void write_volume(const OutputFile& file, const VolumeView& volume, const Attrib
     for (std::size_t axis = 0; axis < 3; ++axis) {
       header.add(text(";# LPS step (mm) [", axis + 1, "]"), list_text(placement.steps_mm[axis]));
     }
+  } else if (rises) {
+    header.add(backwards_key, "Y");
   }
-  header.write(merged(merged(describe(volume.units), describe(volume.study)), settings),
-               parts_of(volume.image.values(), shape.slices, rises));
+  Attributes own = merged(merged(describe(volume.units), describe(volume.study)), settings);
+  header.write(merged(describe(placement), own), parts_of(volume.image.values(), shape.slices, rises));
 }
 
 void write_scan(const OutputFile& file, const ScanView& scan, const Attributes& settings) {
@@ -215,7 +319,9 @@ void write_scan(const OutputFile& file, const ScanView& scan, const Attributes& 
   Acquisition acquisition = scan.acquisition;
   const bool rises = !std::exchange(acquisition.axis.rows_run_to_feet, true);
   if (rises && acquisition.axis.first_row_mm) {
-    (*acquisition.axis.first_row_mm)[2] += static_cast<double>(rows - 1) * scan.geometry.slice_size_mm.value_or(0);
+    acquisition.axis.first_row_mm =
+        stepped(*acquisition.axis.first_row_mm, upright_directions(acquisition.axis.directions)[2],
+                static_cast<double>(rows - 1) * scan.geometry.slice_size_mm.value_or(0));
   }
 
   const Index windows = std::ssize(acquisition.windows);
@@ -225,8 +331,7 @@ void write_scan(const OutputFile& file, const ScanView& scan, const Attributes& 
   std::vector<std::span<const std::byte>> data;
   for (Index window = 0; window < windows; ++window) {
     if (const std::vector<EnergyRange>& ranges = acquisition.windows[window].ranges; ranges.size() == 1) {
-      header.add(text("energy window lower level [", window + 1, "]"), ranges[0].lower_kev);
-      header.add(text("energy window upper level [", window + 1, "]"), ranges[0].upper_kev);
+      header.add_window(window + 1, ranges[0]);
     }
     add_projections(header, scan);
     projections[window] = swap_outer_axes(window == 0 ? scan.spans.counts : scan.more_counts[window - 1], rows, views);
@@ -236,6 +341,10 @@ void write_scan(const OutputFile& file, const ScanView& scan, const Attributes& 
     }
   }
 
+  add_view_times(header, acquisition);
+  if (rises && !acquisition.axis.first_row_mm) {
+    header.add(backwards_key, "Y");
+  }
   Attributes own = merged(describe(acquisition), settings);
   own["angle_convention"] = header.for_stir() ? "STIR" : "XMedCon";
   if (scan.geometry.centre_bin) {

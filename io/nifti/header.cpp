@@ -45,8 +45,6 @@ constexpr std::size_t descrip_bytes = 80;
 constexpr Index extender_bytes = 4;
 constexpr Index extension_start_bytes = 8;
 constexpr int comment_extension = 6;
-constexpr int scanner_frame = 1;
-constexpr int aligned_frame = 2;
 constexpr int float32_code = 16;
 constexpr int millimetre_code = 2;
 
@@ -91,16 +89,18 @@ Affine read_qform(const Fields& get) {
 }
 
 template <class V>
-std::optional<Placement> read_placement(const Fields& get, double mm_per_unit) {
-  const bool has_sform = get(V::sform_code) > 0;
-  if (!has_sform && get(V::qform_code) <= 0) {
+Affine read_sform(const Fields& get) {
+  return Affine::NullaryExpr([&](Index row, Index column) { return get(V::srow, 4 * row + column); });
+}
+
+std::optional<Form> make_form(double code, const Affine& ras_mm) {
+  if (code <= 0) {
     return std::nullopt;
   }
-  const auto sform = [&](Index row, Index column) { return get(V::srow, 4 * row + column); };
-  const Affine affine = mm_per_unit * other_frame(has_sform ? Affine(Affine::NullaryExpr(sform)) : read_qform<V>(get));
+  const Affine affine = other_frame(ras_mm);
   const auto column = [&](Index index) { return Point{affine(0, index), affine(1, index), affine(2, index)}; };
-  const bool has_position = get(has_sform ? V::sform_code : V::qform_code) == scanner_frame;
-  return Placement{column(3), {column(0), column(1), column(2)}, has_position};
+  const Frame frame = code == 1 ? Frame::scanner : code == 2 ? Frame::aligned : Frame::atlas;
+  return Form{{column(3), {column(0), column(1), column(2)}}, frame};
 }
 
 std::string type_name(double code) {
@@ -163,7 +163,8 @@ Header read_version(GzipReader& file, Fields get) {
   const std::string description = get.bytes.substr(V::descrip, descrip_bytes);
   constexpr std::endian other = std::endian::native == std::endian::little ? std::endian::big : std::endian::little;
   Header header{.sizes = read_sizes<V>(get),
-                .placement = read_placement<V>(get, mm_per_unit),
+                .sform = make_form(get(V::sform_code), mm_per_unit * read_sform<V>(get)),
+                .qform = make_form(get(V::qform_code), mm_per_unit * read_qform<V>(get)),
                 .description = description.substr(0, description.find('\0')),
                 .type = type_name(get(V::datatype)),
                 .byte_order = get.swapped ? other : std::endian::native};
@@ -183,7 +184,8 @@ Header read_version(GzipReader& file, Fields get) {
     throw InputError("has ", offset, " bytes of extensions, and osem takes at most ", most_extension_bytes,
                      ": save it without them");
   }
-  header.attributes = read_extensions(file, static_cast<Index>(offset) - V::bytes, get.swapped);
+  header.offset_bytes = static_cast<Index>(offset);
+  header.attributes = read_extensions(file, header.offset_bytes - V::bytes, get.swapped);
   return header;
 }
 
@@ -202,12 +204,13 @@ std::optional<Fields> read_start(GzipReader& file) {
   return std::nullopt;
 }
 
-void set_placement(Fields& fields, const Placement& placement) {
+void set_forms(Fields& fields, const Form& form) {
   using V = Version1;
+  const Placement& placement = form.placement;
   const Affine affine = other_frame(Affine::NullaryExpr([&](Index row, Index column) {
     return column < 3 ? placement.steps_mm[column][row] : placement.origin_mm[row];
   }));
-  const int frame = placement.has_position ? scanner_frame : aligned_frame;
+  const int frame = static_cast<int>(form.frame);
   fields.set(V::sform_code, 0, frame);
   for (Index index = 0; index < affine.size(); ++index) {
     fields.set(V::srow, index, affine(index / 4, index % 4));
@@ -264,8 +267,8 @@ std::string header_bytes(const Header& header) {
   fields.set(V::vox_offset, 0, fields.bytes.size() + extension.bytes.size());
   fields.set(V::scl, 0, 1);
   fields.set(V::xyzt_units, 0, millimetre_code);
-  if (header.placement) {
-    set_placement(fields, *header.placement);
+  if (header.sform) {
+    set_forms(fields, *header.sform);
   }
   header.description.copy(&fields.bytes[V::descrip], descrip_bytes - 1);
   std::string_view("n+1").copy(&fields.bytes[V::magic], 3);

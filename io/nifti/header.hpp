@@ -10,17 +10,27 @@
 
 namespace osem::nifti {
 
+/// What a form's coordinates are measured in.
+enum class Frame { scanner = 1, aligned, atlas };
+
+struct Form {
+  Placement placement;  ///< Only its numbers.
+  Frame frame = Frame::aligned;
+};
+
 struct Header {
   std::array<Index, 3> sizes{};  ///< The first axis is the fastest.
   Point spacing_mm{};
-  /// From the sform, or else the qform. It has a position if its code names the scanner's frame.
-  std::optional<Placement> placement{};
+  /// Each is absent if its code is 0. Both are written alike, from the sform.
+  std::optional<Form> sform{};
+  std::optional<Form> qform{};
   std::string description{};
   Attributes attributes{};  ///< From osem's own extension.
   std::string type = "float32";
   std::endian byte_order = std::endian::native;
   double slope = 1;
   double intercept = 0;
+  Index offset_bytes = 0;  ///< Of the first value.
 };
 
 bool has_signature(GzipReader& file);

@@ -174,11 +174,13 @@ def test_a_nifti_volume_is_read_in_place(axes: str, form: str) -> None:
     assert attributes("read.h5")["has_position"] == 1
 
 
-def test_a_nifti_affine_without_an_origin_gives_directions_but_no_position() -> None:
-    nibabel.save(nibabel.Nifti1Image(VOLUME[::-1, ::-1, ::-1].T, np.diag([4, 4, 7, 1])), "volume.nii")
-    converted("volume.nii")
-    np.testing.assert_array_equal(load("read.h5"), VOLUME)
-    assert attributes("read.h5")["has_position"] == 0
+@pytest.mark.parametrize(("ending", "data"), [("nii", "nii"), ("nii.gz", "nii.gz"), ("hv", "v")])
+def test_a_cut_image_does_not_even_give_its_settings(ending: str, data: str) -> None:
+    save_placed()
+    osem(f"convert image.h5 -o saved.{ending}")
+    cut = Path(f"saved.{data}")
+    cut.write_bytes(cut.read_bytes()[:-30])
+    assert "cut short" in refusal(f"info saved.{ending} --as-config")
 
 
 def test_a_header_copied_to_other_values_does_not_give_them_its_units() -> None:

@@ -87,6 +87,17 @@ def test_a_head_without_a_start_angle_is_placed_only_if_the_arc_shows_where() ->
     assert "head 2 has no `start angle`" in osem("recon scan.hs -o image.h5", status=2).stderr
 
 
+@pytest.mark.parametrize(("direction", "pitch", "sign"), [("CW", 120, -1), ("CCW", -120, 1)])
+def test_gates_heads_stand_clockwise_of_the_first(direction: str, pitch: int, sign: int) -> None:
+    keys = f"data description := GATE simulation\n{FLOATS}{SIZES}number of detector heads := 3\n"
+    for head in range(3):
+        keys += f"number of projections := 2\nextent of rotation := 120\ndirection of rotation := {direction}\n"
+        keys += f"start angle := {head * pitch}\nfirst projection angle in data set := {head * pitch}\n"
+    save_interfile(keys)
+    assert "warning" not in converted("scan.hs")
+    assert_angles(np.repeat([0, -120, -240], 2) + sign * np.tile([0, 60], 3))
+
+
 def test_bins_and_rows_of_different_sizes_give_such_voxels() -> None:
     keys = SCAN.replace("[1] := 8", "[1] := 64").replace("[2] := 5", "[2] := 40")
     save_interfile(keys, np.ones((6, 40, 64), np.float32))
@@ -105,6 +116,7 @@ SAVED: dict[str, Callable[[str], bytes]] = {
     "underscores": lambda text: text.replace(" of ", "_of_").replace(" := ", "\t:=\t").encode(),
     "no-break spaces": lambda text: text.replace(" ", "\u00a0").encode(),
     "comments": lambda text: ("; radius := 1\n\n" + text.replace("\n", " ; a note\n")).encode(),
+    "split signs": lambda text: text.replace("radius :=", "organ = heart\nstudy ID : = 3\nradius : =").encode(),
     "no end": lambda text: text.replace("\n!END OF INTERFILE :=\n", "").encode(),
     "first folder": lambda text: text.replace("scan.s", "C:\\studies\\SCAN.S").encode(),
     "continued": lambda text: text.replace("radius := 200", "radii := {200,200,200,\\\n200,200,200}").encode(),
@@ -128,6 +140,8 @@ def test_a_header_reads_the_same_however_it_was_saved(way: str) -> None:
         ("number format := long float\ndata offset in bytes := 24", ">f8", 24, 1),
         ("number format := short float\nimagedata byte order :=\nimage scaling factor[1] := 0.5", ">f4", 0, 0.5),
         ("number of bytes per pixel := 1\nquantification units := +2.5e+00", "u1", 0, 2.5),
+        ("number format := DOUBLE\nimage scaling factor[1] := 1\nquantification units := 0.25", ">f8", 0, 0.25),
+        ("number format := unsigned short\nimage scaling factor[1] := 4\nquantification units := 4", ">u2", 0, 4),
     ],
 )
 def test_number_formats_offsets_and_scales_are_followed(keys: str, stored: str, skipped: int, scale: float) -> None:
@@ -231,6 +245,7 @@ def test_a_point_in_stirs_pet_sinograms_lands_where_stir_has_it(by_view: bool) -
         (SCAN.replace("[2] := 5", "[2] := 5000000"), "cut short"),
         (SCAN.replace("[2] := 5", "[2] := 5e12"), "osem takes from 1"),
         (SCAN.replace("radius := 200", "radii := {200, 210}"), "2 values but there are 6"),
+        (SCAN + "image scaling factor [1] := 2\nquantification units := 3\n", "both 2 and 3"),
         (SCAN + "total number of images := 7\n", "is 7"),
     ],
     ids=lambda value: "" if "\n" in value else value,
@@ -248,6 +263,41 @@ def test_a_missing_or_misnamed_data_file_is_explained() -> None:
     osem("tables scan.hs -o tables.h5")
 
 
+def test_stirs_keys_give_the_times_and_the_tracer() -> None:
+    keys = """study date := 2023:12:31\nstudy time := 9:05:00.00+0100\nradionuclide name[1] := ^44^Scandium
+        radionuclide halflife (sec)[1] := 14292\n%tracer injection time (hh:mm:ss GMT+00:00) := 08:10:00
+        tracer activity at time of injection (Bq) := 1.5e8\ndecay corrected := Y
+        image relative start time (sec)[1] := 600\nimage duration (sec)[1] := 70\n"""
+    save_interfile(PET_BY_VIEW + keys, np.ones((24, 3, 32), "f4"))
+    converted("scan.hs")
+    assert list(load("read.h5", "view_start_s")) == [600] * 24
+    assert list(load("read.h5", "view_duration_s")) == [70] * 24
+    want = {"start_date": "20231231", "start_time": "090500", "half_life_s": 14292, "injection_time": "081000"}
+    assert (want | {"injected_mbq": 150, "decay_to": "start"}).items() <= attributes("read.h5").items()
+
+    save_interfile(f"{SCAN}{keys}time per projection (sec) := 10\n")
+    for ending in ["hs", "h33"]:
+        osem(f"convert scan.hs -o saved.{ending}")
+        converted(f"saved.{ending}")
+        assert list(load("read.h5", "view_start_s")) == [600, 612, 624, 636, 648, 660]
+        assert want.items() <= attributes("read.h5").items()
+
+
+def test_outputs_have_the_keys_that_stir_reads() -> None:
+    keys = "energy window lower level [1] := 187.2\nenergy window upper level [1] := 228.8\nisotope name := 177Lu\n"
+    save_interfile(f"{SCAN}{keys}time per projection (sec) := 15\n")
+    osem("convert scan.hs -o saved.hs")
+    osem("recon scan.hs -o image.hv --iterations 1 --subsets 1")
+    shared = {
+        "radionuclide name [1] := Lu-177",
+        "energy window lower level [1] := 187.2",
+        "energy window upper level [1] := 228.8",
+        "number of time frames := 1",
+    }
+    assert shared | {"image duration (sec) [1] := 90"} <= set(Path("saved.hs").read_text().splitlines())
+    assert shared | {"first pixel offset (mm) [1] := -16"} <= set(Path("image.hv").read_text().splitlines())
+
+
 VOLUMES = {
     "stir": IMAGE + "first pixel offset (mm) [1] := -14\nfirst pixel offset (mm) [2] := -10\n",
     "xmedcon": IMAGE.replace("!matrix size [3]", "!number of slices").replace(
@@ -255,16 +305,20 @@ VOLUMES = {
     ),
     "simind": IMAGE.replace("process status := Reconstructed", ";# Units of data (ECT) := mu"),
     "feet first": IMAGE.replace("[3] := 7", "[3] := -7"),
+    "for analyze": IMAGE.replace(
+        "scaling factor (mm/pixel) [3] := 7", ";!slice thickness (pixels) := 1.75\n!slice thickness (pixels) := 7.00001"
+    ),
 }
 
 
 @pytest.mark.parametrize("writer", VOLUMES)
 def test_a_volume_has_its_voxel_sizes_and_no_position(writer: str) -> None:
-    save_interfile(FLOATS + VOLUMES[writer], VOLUME[::-1] if writer == "feet first" else VOLUME, "mu.hv", "mu.v")
+    save_interfile(FLOATS + VOLUMES[writer], VOLUME, "mu.hv", "mu.v")
     converted("mu.hv")
     np.testing.assert_array_equal(load("read.h5"), VOLUME)
     read = attributes("read.h5")
     assert (read["voxel_size_mm"], read["slice_size_mm"], read["has_position"]) == (4, 7, 0)
+    assert load("read.h5", "affine_lps_mm")[2, 2] == (7 if writer == "feet first" else -7)
     assert read.get("units") == ("1/cm" if writer == "simind" else None)
 
 

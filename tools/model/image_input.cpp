@@ -1,5 +1,7 @@
 #include "tools/model/image_input.hpp"
 
+#include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "data/validity.hpp"
@@ -15,7 +17,8 @@ void fill_uncovered(const FilePath& file, Image& image, const Image& coverage) {
   if (std::ranges::min(coverage.values()) >= 0.5F) {
     return;
   }
-  log::warning(file.string(), ": does not cover the whole grid; the other voxels start at its mean");
+  log::info(file.string(), ": covers ", std::floor(100 * covered / static_cast<double>(image.shape().size())),
+            " % of the grid; the other voxels start at its mean");
   const auto mean = static_cast<float>(covered > 0 ? sum(image) / covered : 1);
   std::ranges::transform(image.values(), coverage.values(), image.values().begin(),
                          [&](float value, float share) { return value + std::max(0.0F, 1 - share) * mean; });
@@ -33,14 +36,14 @@ void fill_unmeasured(Image& image, Range measured) {
 }
 
 Volume read_not_negative(const FilePath& file, const Job& job, const char* what) {
-  Volume volume = job.source().inputs.read_volume(file);
+  Volume volume = job.source().read_volume(file);
   const ImageShape shape = volume.image.shape();
   if (const auto bad =
           find_bad<float>(volume.image.values(), [](float value) { return value < 0 || !std::isfinite(value); })) {
     throw InputError(file.string(), ": ", element_name("/image", *bad, {shape.slices, shape.ny, shape.nx}), " is ",
                      volume.image.values()[*bad], ": ", what, " must be finite and not negative");
   }
-  compare_frames(file, volume.study, job.source().file, job.source().acquisition().study);
+  compare_studies(file, volume.study, job.source().file, job.source().acquisition().study, job.source().checks);
   return volume;
 }
 
@@ -49,7 +52,7 @@ Volume read_not_negative(const FilePath& file, const Job& job, const char* what)
 Image read_initial(const FilePath& file, const Job& job) {
   Volume volume = read_not_negative(file, job, "an initial image");
   const bool calibrated = volume.units == Units::becquerel_per_ml;
-  Aligned initial = align(file, std::move(volume), job.grid(), job.slices);
+  Aligned initial = align(file, std::move(volume), job.grid(), job.slices, {}, job.source().checks);
   if (initial.coverage) {
     fill_uncovered(file, initial.image, *initial.coverage);
   }
@@ -68,7 +71,7 @@ Image read_mask(const FilePath& file, const Job& job) {
     value = value > 0 ? 1 : 0;
   }
   volume.units = Units::per_cm;  // Like mu, a share does not grow with the voxel's volume.
-  Image mask = align(file, std::move(volume), job.grid(), job.slices).image;
+  Image mask = align(file, std::move(volume), job.grid(), job.slices, {}, job.source().checks).image;
   for (float& value : mask.values()) {
     value = value >= 0.5F ? 1 : 0;
   }

@@ -2,109 +2,63 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <sstream>
 
 #include "data/resample.hpp"
 #include "data/slices.hpp"
 #include "io/letter_case.hpp"
-#include "io/placement.hpp"
+#include "tools/model/volume_placing.hpp"
 
 namespace osem {
 namespace {
 
-/// Files round their positions and sizes. Within this share of a voxel, two grids are one.
-constexpr double rounding = 1e-3;
-
-double length(const Point& step) { return std::hypot(step[0], step[1], step[2]); }
-
-Point moved(Point point, const Point& step, double times = 1) {
-  for (std::size_t axis = 0; axis < point.size(); ++axis) {
-    point[axis] += times * step[axis];
-  }
-  return point;
-}
-
-std::array<Index, 3> sides(const ImageShape& shape) { return {shape.nx, shape.ny, shape.slices}; }
-
-Point centre_of(const ImageShape& shape, const Placement& placement) {
-  Point centre = placement.origin_mm;
-  for (std::size_t axis = 0; axis < centre.size(); ++axis) {
-    centre = moved(centre, placement.steps_mm[axis], static_cast<double>(sides(shape)[axis] - 1) / 2);
-  }
-  return centre;
-}
-
-Placement centred(Placement placement, const ImageShape& shape, const Point& centre) {
-  placement.origin_mm = moved(placement.origin_mm, moved(centre, centre_of(shape, placement), -1));
-  return placement;
-}
-
-bool coincide(const Placement& first, const Placement& second) {
-  bool same = length(moved(first.origin_mm, second.origin_mm, -1)) <= rounding * length(second.steps_mm[0]);
-  for (std::size_t axis = 0; axis < first.steps_mm.size(); ++axis) {
-    const Point& step = second.steps_mm[axis];
-    same = same && length(moved(first.steps_mm[axis], step, -1)) <= rounding * rounding * length(step);
-  }
-  return same;
-}
-
 double voxel_volume(const Placement& placement) {
-  return length(placement.steps_mm[0]) * length(placement.steps_mm[1]) * length(placement.steps_mm[2]);
+  const auto [x, y, z] = voxel_sizes_mm(placement);
+  return x * y * z;
 }
 
-std::string describe(const ImageShape& shape, const std::optional<Placement>& placement = {}) {
-  return text(shape.nx, " x ", shape.ny, " x ", shape.slices, " voxels",
-              placement ? text(" of ", length(placement->steps_mm[0]), " x ", length(placement->steps_mm[1]), " x ",
-                               length(placement->steps_mm[2]), " mm")
-                        : "");
-}
-
-/// Where a volume with no position of its own is taken to be.
-Placement assumed_placement(const FilePath& file, const Volume& volume, const ImageShape& shape,
-                            const Placement& target, const Checks& checks) {
-  constexpr double size_tolerance = 0.01;
-  const ImageShape& own_shape = volume.image.shape();
-  const auto stretch = [&](std::size_t axis) {
-    return volume.placement ? length(volume.placement->steps_mm[axis]) / length(target.steps_mm[axis]) : 1;
-  };
-  const auto differs = [&](std::size_t axis) { return std::abs(stretch(axis) - 1) > size_tolerance; };
-  if (own_shape == shape) {
-    if (differs(0) || differs(1) || differs(2)) {
-      log::warning(file.string(), ": has ", describe(own_shape, volume.placement), " and no position, so it is taken ",
-                   "as it is for the grid's ", describe(shape, target), ": check that it was made for this grid");
+/// The volume's own directions if they are square and within a registration's few degrees of the patient's.
+Directions slight_tilt(const Placement& placement) {
+  constexpr double within_5_degrees = 0.996;
+  constexpr double rounding = 1e-5;
+  const Directions own = upright_directions(directions_of(placement));
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    const Point& next = own[(axis + 1) % 3];
+    if (own[axis][axis] < within_5_degrees ||
+        std::abs(std::inner_product(next.begin(), next.end(), own[axis].begin(), 0.0)) > rounding) {
+      return AxisPosition{}.directions;
     }
-    return target;
   }
-  if (!volume.placement || own_shape.slices != shape.slices || differs(2)) {
-    throw InputError(file.string(), ": has ", describe(own_shape, volume.placement),
-                     " and no position, but the grid has ", describe(shape, target),
-                     ": give a volume of the grid's shape, or one with patient coordinates");
-  }
-  checks.report(file.string(),
-                doubt(Check::position, "has no position, so its slices are taken to be centred on the grid's"));
-  Placement placement = target;
-  for (const std::size_t axis : {0, 1}) {
-    placement.steps_mm[axis] = moved({}, target.steps_mm[axis], stretch(axis));
-  }
-  return centred(placement, own_shape, centre_of(shape, target));
+  return own;
 }
 
-Placement source_placement(const FilePath& file, const Volume& volume, const ImageShape& shape, const Placement& target,
-                           const Checks& checks) {
-  if (!volume.placement || !volume.placement->has_position) {
-    return assumed_placement(file, volume, shape, target, checks);
+TargetVoxels voxels_of(const PatientGrid& grid) {
+  const Directions& camera = grid.axis.directions;
+  return {grid.shape, grid.placement().value_or(Placement{}),
+          upright_directions(camera) != camera ? std::optional(camera) : std::nullopt};
+}
+
+Aligned align_to(const TargetVoxels& target, const FilePath& file, Volume volume, const std::optional<Point>& shift_mm,
+                 const Checks& checks) {
+  const ImageShape& shape = volume.image.shape();
+  Placement source = placement_on(target, file, volume, shift_mm.has_value(), checks);
+  source.origin_mm = stepped(source.origin_mm, shift_mm.value_or(Point{}));
+  if (shape == target.shape && coincide(source, target.placement)) {
+    return {std::move(volume.image)};
   }
-  if (target.has_position) {
-    return *volume.placement;
+  Resampled result = about_file(file, [&] { return resample(volume.image, source, target.shape, target.placement); });
+  if (std::ranges::max(result.coverage.values()) <= 0) {
+    const Point gap = stepped(volume_centre(target.shape, target.placement), volume_centre(shape, source), -1);
+    throw InputError(file.string(), ": does not overlap the grid, whose centre is ", gap[0], ",", gap[1], ",", gap[2],
+                     " mm from its own: check that they are of one study and bed position");
   }
-  const Placement placement = centred(*volume.placement, volume.image.shape(), centre_of(shape, target));
-  if (volume.image.shape() != shape || !coincide(placement, target)) {
-    log::warning(file.string(),
-                 ": has patient coordinates but the grid has no position, so the two are taken to share ",
-                 "their centre, with the grid's first slice nearest the ", target.steps_mm[2][2] < 0 ? "head" : "feet",
-                 ": check the result");
+  log::detail(file.string(), ": resampled from ", describe_voxels(shape, source), " to ",
+              describe_voxels(target.shape, target.placement));
+  if (volume.units == Units::counts) {
+    scale(result.image, voxel_volume(target.placement) / voxel_volume(source));
   }
-  return placement;
+  return {std::move(result.image), std::move(result.coverage)};
 }
 
 /// The whole grid; or just these slices, if the volume has as many and there are no positions to go by. A size that
@@ -116,9 +70,9 @@ PatientGrid target_grid(const FilePath& file, const Volume& volume, const Patien
   PatientGrid target = only_these ? grid.cut(slices) : grid;
   if (!target.placement()) {
     if (own.shape != target.shape || shifted) {
-      throw InputError(file.string(), ": has ", describe(own.shape), " and the grid has ", describe(target.shape),
-                       ", whose size is unknown, so it cannot be ", shifted ? "shifted" : "resampled",
-                       ": give --voxel-size and --slice-size");
+      throw InputError(file.string(), ": has ", describe_voxels(own.shape), " and the grid has ",
+                       describe_voxels(target.shape), ", whose size is unknown, so it cannot be ",
+                       shifted ? "shifted" : "resampled", ": give --voxel-size and --slice-size");
     }
     target.spacing = {grid.spacing.voxel_size_mm.value_or(own.spacing.voxel_size_mm.value_or(1)),
                       grid.spacing.slice_size_mm.value_or(own.spacing.slice_size_mm.value_or(1))};
@@ -126,7 +80,7 @@ PatientGrid target_grid(const FilePath& file, const Volume& volume, const Patien
   return target;
 }
 
-/// A DICOM attribute's words, whatever their case, padding and separators.
+/// A DICOM attribute's words, whatever their case, padding and separators. A placeholder has none.
 std::string identity(const Study& study, const std::string& keyword) {
   std::string value = study.dicom.contains(keyword) ? lower_case(study.dicom.at(keyword)) : "";
   std::ranges::replace_if(
@@ -136,7 +90,7 @@ std::string identity(const Study& study, const std::string& keyword) {
   for (std::string word; words >> word;) {
     plain += (plain.empty() ? "" : " ") + word;
   }
-  return plain;
+  return plain == "unknown" || plain == "anonymous" ? "" : plain;
 }
 
 }  // namespace
@@ -147,16 +101,18 @@ std::optional<Placement> PatientGrid::placement() const {
   }
   const double size = *spacing.voxel_size_mm;
   const double rise = axis.rows_run_to_feet ? -*spacing.slice_size_mm : *spacing.slice_size_mm;
-  const auto& [x, y, z] = axis.directions;
-  const Placement placement{.steps_mm{moved({}, x, size), moved({}, y, size), moved({}, z, rise)},
-                            .has_position = axis.first_row_mm.has_value()};
-  return centred(placement, {1, shape.ny, shape.nx}, axis.first_row_mm.value_or(Point{}));
+  const auto [x, y, z] = upright_directions(axis.directions);
+  const Placement placement{.steps_mm{stepped({}, x, size), stepped({}, y, size), stepped({}, z, rise)},
+                            .has_position = axis.first_row_mm.has_value(),
+                            .from_axis = !axis.first_row_mm,
+                            .has_direction = !axis.first_row_mm};
+  return centred_on(placement, {1, shape.ny, shape.nx}, axis.first_row_mm.value_or(Point{}));
 }
 
 PatientGrid PatientGrid::cut(Range slices) const {
   PatientGrid part{{slices.size(), shape.ny, shape.nx}, spacing, axis};
   if (const std::optional<Placement> whole = placement(); whole && axis.first_row_mm) {
-    part.axis.first_row_mm = moved(*axis.first_row_mm, whole->steps_mm[2], static_cast<double>(slices.begin));
+    part.axis.first_row_mm = stepped(*axis.first_row_mm, whole->steps_mm[2], static_cast<double>(slices.begin));
   }
   return part;
 }
@@ -168,46 +124,30 @@ PatientGrid nearest_grid(const Volume& volume) {
   const Placement& own = *volume.placement;
   const Point sizes_mm = voxel_sizes_mm(own);
   const double voxel_size_mm = std::min(sizes_mm[0], sizes_mm[1]);
-  const auto count = [&](std::size_t axis) {
-    return Index{std::llround(static_cast<double>(sides(volume.image.shape())[axis]) * sizes_mm[axis] / voxel_size_mm)};
+  const ImageShape& shape = volume.image.shape();
+  const auto count = [&](Index side, double size_mm) {
+    return Index{std::llround(static_cast<double>(side) * size_mm / voxel_size_mm)};
   };
-  PatientGrid grid{.shape{volume.image.shape().slices, count(1), count(0)},
+  PatientGrid grid{.shape{shape.slices, count(shape.ny, sizes_mm[1]), count(shape.nx, sizes_mm[0])},
                    .spacing{voxel_size_mm, sizes_mm[2]},
-                   .axis{.rows_run_to_feet = own.steps_mm[2][2] < 0}};
+                   .axis{.rows_run_to_feet = own.steps_mm[2][2] < 0, .directions = slight_tilt(own)}};
   if (own.has_position) {
-    const double half_mm = static_cast<double>(grid.shape.slices - 1) / 2 * sizes_mm[2];
+    const double half_mm = static_cast<double>(shape.slices - 1) / 2 * sizes_mm[2];
     grid.axis.first_row_mm =
-        moved(centre_of(volume.image.shape(), own), {0, 0, grid.axis.rows_run_to_feet ? half_mm : -half_mm});
+        stepped(volume_centre(shape, own), grid.axis.directions[2], grid.axis.rows_run_to_feet ? half_mm : -half_mm);
   }
   return grid;
 }
 
 Aligned align(const FilePath& file, Volume volume, const ImageShape& shape, const Placement& target,
               const std::optional<Point>& shift_mm, const Checks& checks) {
-  Placement source = source_placement(file, volume, shape, target, checks);
-  source.origin_mm = moved(source.origin_mm, shift_mm.value_or(Point{}));
-  if (volume.image.shape() == shape && coincide(source, target)) {
-    return {std::move(volume.image)};
-  }
-  Resampled result = about_file(file, [&] { return resample(volume.image, source, shape, target); });
-  if (std::ranges::max(result.coverage.values()) <= 0) {
-    const Point gap = moved(centre_of(shape, target), centre_of(volume.image.shape(), source), -1);
-    throw InputError(file.string(), ": does not overlap the grid, whose centre is ", gap[0], ",", gap[1], ",", gap[2],
-                     " mm from its own: check that they are of one study and bed position");
-  }
-  log::detail(file.string(), ": resampled from ", describe(volume.image.shape(), source), " to ",
-              describe(shape, target));
-  if (volume.units == Units::counts) {
-    scale(result.image, voxel_volume(target) / voxel_volume(source));
-  }
-  return {std::move(result.image), std::move(result.coverage)};
+  return align_to({shape, target}, file, std::move(volume), shift_mm, checks);
 }
 
 Aligned align(const FilePath& file, Volume volume, const PatientGrid& grid, Range slices,
               const std::optional<Point>& shift_mm, const Checks& checks) {
   const PatientGrid target = target_grid(file, volume, grid, slices, shift_mm.has_value());
-  Aligned aligned =
-      align(file, std::move(volume), target.shape, target.placement().value_or(Placement{}), shift_mm, checks);
+  Aligned aligned = align_to(voxels_of(target), file, std::move(volume), shift_mm, checks);
   if (target.shape.slices == slices.size()) {
     return aligned;
   }
@@ -217,11 +157,11 @@ Aligned align(const FilePath& file, Volume volume, const PatientGrid& grid, Rang
 
 Placements place(const FilePath& file, const Volume& volume, const PatientGrid& grid, Range slices,
                  const Checks& checks) {
-  const PatientGrid target = target_grid(file, volume, grid, slices, false);
-  Placement to = target.placement().value_or(Placement{});
-  const Placement from = source_placement(file, volume, target.shape, to, checks);
+  const TargetVoxels target = voxels_of(target_grid(file, volume, grid, slices, false));
+  const Placement from = placement_on(target, file, volume, false, checks);
+  Placement to = target.placement;
   if (target.shape.slices != slices.size()) {
-    to.origin_mm = moved(to.origin_mm, to.steps_mm[2], static_cast<double>(slices.begin));
+    to.origin_mm = stepped(to.origin_mm, to.steps_mm[2], static_cast<double>(slices.begin));
   }
   return {from, to};
 }
