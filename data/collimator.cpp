@@ -4,99 +4,132 @@
 #include <array>
 #include <cmath>
 
-#include "data/error.hpp"
+#include "data/materials.hpp"
 #include "data/words.hpp"
 
 namespace osem {
 namespace {
 
-/// The energies that a collimator's septa are made for.
-enum class Energy { low, medium, high };
+using Words = std::vector<std::string>;
 
 struct Preset {
-  std::string_view name;
-  std::string_view maker;
-  std::string_view model;  ///< Part of the camera's name; empty for the maker's other cameras.
-  Energy energy;
+  std::string_view name;    ///< The maker's word comes first.
+  std::string_view labels;  ///< What the maker's files call it.
   Holes holes;
+  std::string_view models{};  ///< If it is only for some of the maker's cameras, words in their names.
 };
 
-/// Dimensions from SIMIND's collimator table. A preset for one model comes after the general one.
+/// Dimensions from SIMIND's collimator table. A preset for some cameras comes before the general one. That table's
+/// MEGP for the GE 870 may be a typing error, so no label leads to it.
 constexpr std::array presets{
-    Preset{"siemens-lehr", "siemens", "", Energy::low, {1.11, 0.16, 24.05}},
-    Preset{"siemens-melp", "siemens", "", Energy::medium, {2.94, 1.14, 40.64}},
-    Preset{"siemens-he", "siemens", "", Energy::high, {4.00, 2.00, 59.7}},
-    Preset{"ge-lehr", "ge", "", Energy::low, {1.50, 0.20, 35}},
-    Preset{"ge-megp", "ge", "", Energy::medium, {3.00, 1.05, 58}},
-    Preset{"ge-megp-870", "ge", "870", Energy::medium, {3.50, 1.05, 58}},
-    Preset{"ge-hegp", "ge", "", Energy::high, {4.00, 1.80, 66}},
+    Preset{"siemens-lehr", "lehr", {1.11, 0.16, 24.05}},
+    Preset{"siemens-leap", "leap", {1.45, 0.20, 24.05}},
+    Preset{"siemens-leuhr", "leuhr", {1.16, 0.13, 35.8}},
+    Preset{"siemens-lphr", "lphr", {1.50, 0.20, 35}},
+    Preset{"siemens-lehs", "lehs", {2.54, 0.36, 24.05}},
+    Preset{"siemens-melp", "melp me megp", {2.94, 1.14, 40.64}},
+    Preset{"siemens-he-ecam", "he hegp", {3.40, 2.00, 50.8}, "ecam ip"},
+    Preset{"siemens-he", "he hegp", {4.00, 2.00, 59.7}},
+    Preset{"ge-lehr", "lehr", {1.50, 0.20, 35}},
+    Preset{"ge-legp", "legp", {1.90, 0.20, 35}},
+    Preset{"ge-lehrs", "lehrs", {1.43, 0.13, 32}},
+    Preset{"ge-leuhr", "leuhr", {1.22, 0.15, 38}},
+    Preset{"ge-elegp", "elegp", {2.50, 0.40, 40}},
+    Preset{"ge-megp", "megp me", {3.00, 1.05, 58}},
+    Preset{"ge-megp-870", "", {3.50, 1.05, 58}},
+    Preset{"ge-hegp", "hegp he", {4.00, 1.80, 66}},
+    Preset{"ge-wehr", "wehr", {2.26, 0.20, 45}},
+    Preset{"ge-mehr", "mehr mehrs", {2.80, 0.90, 40.5}},
+    Preset{"philips-lehr", "lehr", {1.22, 0.152, 27}},
+    Preset{"philips-legp", "legp", {1.40, 0.18, 24.7}},
+    Preset{"philips-chr", "chr", {2.03, 0.152, 48}},
+    Preset{"philips-megp", "megp me", {3.40, 0.86, 58.4}},
+    Preset{"philips-hegp", "hegp he", {3.81, 1.73, 58.4}},
+    Preset{"mediso-lehr", "lehr", {1.50, 0.20, 35}},
+    Preset{"mediso-legp", "legp", {1.90, 0.20, 35}},
+    Preset{"mediso-lehs", "lehs", {2.50, 0.30, 26}},
+    Preset{"mediso-leuhr", "leuhr", {1.20, 0.20, 34}},
+    Preset{"mediso-mlegp", "mlegp", {1.90, 0.50, 28}},
+    Preset{"mediso-megp", "megp me", {2.50, 1.20, 35}},
+    Preset{"mediso-hegp", "hegp he", {3.40, 1.60, 55}},
 };
 
-struct MassAttenuation {
-  double kev;
-  double cm2_per_g;
+struct Maker {
+  std::string_view name;
+  std::string_view spellings;
+  std::string_view models;          ///< Words in the names of the cameras that take its presets.
+  std::string_view other_models{};  ///< Words that rule one of those out.
 };
 
-/// NIST's values (Hubbell and Seltzer). The K edge is at 88 keV.
-constexpr auto lead = std::to_array<MassAttenuation>({{20, 86.36},
-                                                      {30, 30.32},
-                                                      {40, 14.36},
-                                                      {50, 8.041},
-                                                      {60, 5.021},
-                                                      {80, 2.419},
-                                                      {88.0045, 1.910},
-                                                      {88.0045, 7.683},
-                                                      {100, 5.549},
-                                                      {150, 2.014},
-                                                      {200, 0.9985},
-                                                      {300, 0.4031},
-                                                      {400, 0.2323},
-                                                      {500, 0.1614},
-                                                      {600, 0.1248},
-                                                      {800, 0.0887},
-                                                      {1000, 0.07102}});
-constexpr double lead_g_per_cm3 = 11.35;
+/// Siemens's files call a Symbia "Encore2", and an e.cam "IP2".
+constexpr std::array makers{
+    Maker{"siemens", "siemens", "symbia intevo encore ecam ip"},
+    Maker{"ge", "ge gems gehc general", "infinia discovery tandem optima brivo 670 870", "530 570"},
+    Maker{"philips", "philips", "brightview"}, Maker{"mediso", "mediso", "anyscan"}};
 
-bool has_any(const std::vector<std::string>& words, std::initializer_list<std::string_view> wanted) {
-  return std::ranges::find_first_of(words, wanted) != words.end();
+bool has_any(const Words& words, std::string_view wanted) {
+  return std::ranges::find_first_of(words, words_of(wanted)) != words.end();
 }
 
-/// Empty if unknown. A file with no manufacturer is judged by its camera and collimator. GE's workstations write files
-/// that name neither maker nor camera, so then one of GE's names for a collimator is enough.
-std::string_view maker_of(const Acquisition& acquisition) {
-  const std::vector<std::string> maker = words_of(acquisition.manufacturer);
-  const std::vector<std::string> hints = words_of(acquisition.model + " " + acquisition.collimator_name);
-  if (has_any(maker, {"siemens"}) || (maker.empty() && has_any(hints, {"symbia", "melp"}))) {
-    return "siemens";
+/// Its words, and each joined to the next: "e.cam" is ecam.
+Words model_words(const std::string& model) {
+  Words words = words_of(model);
+  for (std::size_t index = 1, count = words.size(); index < count; ++index) {
+    words.push_back(words[index - 1] + words[index]);
   }
-  if (has_any(maker, {"ge", "gems", "gehc", "general"}) ||
-      (maker.empty() && has_any(hints, {"discovery", "infinia", "optima", "millennium", "ventri", "brivo"}))) {
-    return "ge";
-  }
-  return maker.empty() && acquisition.model.empty() && has_any(hints, {"lehr", "megp", "hegp"}) ? "ge" : "";
+  return words;
 }
 
-std::optional<Energy> energy_of(const std::string& collimator_name, std::optional<double> kev) {
-  const std::vector<std::string> words = words_of(collimator_name);
-  if (has_any(words, {"lehr"})) {
-    return Energy::low;
+/// A file with no manufacturer is judged by its camera.
+std::optional<Maker> maker_of(const Acquisition& acquisition) {
+  const Words manufacturer = words_of(acquisition.manufacturer);
+  for (const Maker& maker : makers) {
+    if (manufacturer.empty() ? has_any(model_words(acquisition.model), maker.models)
+                             : has_any(manufacturer, maker.spellings)) {
+      return maker;
+    }
   }
-  if (has_any(words, {"me", "megp", "melp"})) {
-    return Energy::medium;
-  }
-  if (has_any(words, {"he", "hegp"})) {
-    return Energy::high;
-  }
-  if (!words.empty() || !kev) {
-    return std::nullopt;
-  }
-  return *kev < 165 ? Energy::low : (*kev < 300 ? Energy::medium : Energy::high);
+  return std::nullopt;
 }
 
-bool same_holes(const Holes& first, const Holes& second) {
-  const auto close = [](double one, double other) { return std::abs(one - other) <= 0.01 * other; };
-  return close(first.diameter_mm, second.diameter_mm) && close(first.length_mm, second.length_mm);
+/// Its words, and their initials: "Low Energy High Resolution" is LEHR.
+Words labels_of(const std::string& collimator_name) {
+  Words words = words_of(collimator_name);
+  std::string initials;
+  for (const std::string& word : words) {
+    initials += word.front();
+  }
+  words.push_back(initials);
+  return words;
 }
+
+bool is_of(const Preset& preset, std::string_view maker) { return words_of(preset.name).front() == maker; }
+
+std::optional<Collimator> by_label(std::string_view maker, const std::string& model, const Words& labels) {
+  for (const Preset& preset : presets) {
+    if (is_of(preset, maker) && has_any(labels, preset.labels) &&
+        (preset.models.empty() || has_any(model_words(model), preset.models))) {
+      return Collimator{preset.holes, std::string(preset.name)};
+    }
+  }
+  return std::nullopt;
+}
+
+/// The preset that they are, but for rounding; of several, the maker's own.
+Collimator by_holes(const Holes& holes, std::string_view maker) {
+  const auto close = [](double one, double other) { return std::abs(one - other) <= 0.01 * other + 0.005; };
+  Collimator found{holes};
+  for (const Preset& preset : presets) {
+    if (close(holes.diameter_mm, preset.holes.diameter_mm) && close(holes.length_mm, preset.holes.length_mm) &&
+        (holes.septum_mm == 0 || close(holes.septum_mm, preset.holes.septum_mm)) &&
+        (!found.preset || is_of(preset, maker))) {
+      found = {preset.holes, std::string(preset.name)};
+    }
+  }
+  return found;
+}
+
+double lead_mu_per_mm(double kev) { return mu_per_cm(Material::lead, kev) / 10; }
 
 }  // namespace
 
@@ -115,40 +148,49 @@ std::vector<std::string> collimator_names() {
   return names;
 }
 
-std::optional<std::string> suggest_collimator(const Acquisition& acquisition, std::optional<double> kev) {
-  const std::string_view maker = maker_of(acquisition);
-  const std::optional<Energy> energy = energy_of(acquisition.collimator_name, kev);
-  std::optional<std::string> name;
-  for (const Preset& preset : presets) {
-    const bool fits_names =
-        preset.maker == maker && preset.energy == energy && acquisition.model.find(preset.model) != std::string::npos;
-    if (acquisition.holes ? same_holes(*acquisition.holes, preset.holes) : fits_names) {
-      name = preset.name;
-    }
+std::optional<Collimator> identify_collimator(const Acquisition& acquisition) {
+  const std::optional<Maker> maker = maker_of(acquisition);
+  if (acquisition.holes) {
+    return by_holes(*acquisition.holes, maker ? maker->name : "");
   }
-  return name;
+  const Words model = model_words(acquisition.model);
+  if (!maker || !(model.empty() || has_any(model, maker->models)) || has_any(model, maker->other_models)) {
+    return std::nullopt;
+  }
+  return by_label(maker->name, acquisition.model, labels_of(acquisition.collimator_name));
 }
 
-double lead_mu_per_cm(double kev) {
-  if (!(kev >= lead.front().kev && kev <= lead.back().kev)) {
-    throw InputError("the photons' energy is ", kev, " keV: a collimator's response is known from ", lead.front().kev,
-                     " to ", lead.back().kev, " keV");
+std::optional<std::string> suggest_collimator(const Acquisition& acquisition, std::optional<double> kev) {
+  std::optional<Collimator> found = identify_collimator(acquisition);
+  const Words labels = labels_of(acquisition.collimator_name);
+  if (const std::optional<Maker> maker = maker_of(acquisition); maker && !found) {
+    // Siemens names its collimators by numbers.
+    const bool is_named = std::ranges::any_of(words_of(acquisition.collimator_name),
+                                              [](const std::string& word) { return word.front() > '9'; });
+    const Words by_energy{kev < 165.0 ? "lehr" : (kev < 300.0 ? "me" : "he")};
+    found = by_label(maker->name, acquisition.model, is_named || !kev ? labels : by_energy);
+  } else if (!found && acquisition.manufacturer.empty() && acquisition.model.empty()) {
+    // GE's workstations write files that name neither maker nor camera.
+    found = by_label(has_any(labels, "melp") ? "siemens" : "ge", "", labels);
   }
-  // Between edges, the coefficient is close to a power of the energy.
-  const auto* above = std::ranges::lower_bound(lead.begin() + 1, lead.end(), kev, {}, &MassAttenuation::kev);
-  const auto* below = std::prev(above);
-  const double fraction = std::log(kev / below->kev) / std::log(above->kev / below->kev);
-  return lead_g_per_cm3 * below->cm2_per_g * std::pow(above->cm2_per_g / below->cm2_per_g, fraction);
+  return found ? found->preset : std::nullopt;
 }
 
 CollimatorResponse collimator_response(const Holes& holes, double kev, std::optional<double> intrinsic_fwhm_mm) {
-  const double penetration_mm = 2 * 10 / lead_mu_per_cm(kev);
+  // From the collimator's back to the crystal. It is an assumption.
+  constexpr double gap_mm = 6;
+  const double penetration_mm = 2 / lead_mu_per_mm(kev);
   const CollimatorResponse response{
       .hole_diameter_mm = holes.diameter_mm,
       .effective_length_mm = holes.length_mm - penetration_mm,
-      .intrinsic_fwhm_mm = intrinsic_fwhm_mm ? *intrinsic_fwhm_mm * std::sqrt(140 / kev) : default_intrinsic_fwhm_mm};
+      .intrinsic_fwhm_mm = intrinsic_fwhm_mm ? *intrinsic_fwhm_mm * std::sqrt(140 / kev) : default_intrinsic_fwhm_mm,
+      .setback_mm = penetration_mm + gap_mm + interaction_depth_mm(kev)};
   check_response(response);
   return response;
+}
+
+double septal_penetration(const Holes& holes, double kev) {
+  return std::exp(-lead_mu_per_mm(kev) * holes.length_mm * holes.septum_mm / (2 * holes.diameter_mm + holes.septum_mm));
 }
 
 }  // namespace osem

@@ -18,15 +18,22 @@ inline constexpr double default_intrinsic_fwhm_mm = 3.8;
 std::optional<Holes> find_collimator(std::string_view name);
 std::vector<std::string> collimator_names();
 
-/// The preset that fits the file's holes, or its maker and collimator name; the energy stands in for a missing name.
-/// Nothing if the maker is unknown, or the file names a collimator that has no preset.
-std::optional<std::string> suggest_collimator(const Acquisition& acquisition, std::optional<double> kev);
+struct Collimator {
+  Holes holes;
+  std::optional<std::string> preset{};
+};
 
-/// From 20 to 1000 keV; throws InputError outside them.
-double lead_mu_per_cm(double kev);
+/// The one that the file identifies: by its holes, or else by its maker, its camera and the collimator's name.
+std::optional<Collimator> identify_collimator(const Acquisition& acquisition);
+
+/// The preset that the file identifies, or else a guess: the maker's of that name, or its usual one for the energy.
+std::optional<std::string> suggest_collimator(const Acquisition& acquisition, std::optional<double> kev);
 
 /// `intrinsic_fwhm_mm` is the crystal's at 140 keV, and is scaled to `kev`.
 /// Throws InputError if the holes cannot collimate at this energy.
 CollimatorResponse collimator_response(const Holes& holes, double kev, std::optional<double> intrinsic_fwhm_mm = {});
+
+/// The share of photons that pass along the shortest path through a septum, of length L t / (2 d + t).
+double septal_penetration(const Holes& holes, double kev);
 
 }  // namespace osem

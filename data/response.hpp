@@ -20,9 +20,10 @@ struct CollimatorResponse {
   double hole_diameter_mm = 0;
   double effective_length_mm = 0;  ///< The holes' length, less what the photons penetrate at both ends.
   double intrinsic_fwhm_mm = 0;    ///< At the photons' energy.
+  double setback_mm = 0;  ///< How much more than that length it is from the face to where the photons are counted.
 
   [[nodiscard]] double fwhm_mm(double depth_mm) const {
-    return std::hypot(hole_diameter_mm * (1 + depth_mm / effective_length_mm), intrinsic_fwhm_mm);
+    return std::hypot(hole_diameter_mm * (1 + (depth_mm + setback_mm) / effective_length_mm), intrinsic_fwhm_mm);
   }
 };
 

@@ -149,12 +149,23 @@ std::vector<PhotonLine> counted_lines(const EnergyWindow& window, const std::opt
   return as_shares(lines);
 }
 
-std::optional<double> mean_energy_kev(std::span<const PhotonLine> lines) {
-  double mean = 0;
-  for (const PhotonLine& line : lines) {
-    mean += line.yield * line.kev;
+std::optional<double> equivalent_kev(std::span<const PhotonLine> lines) {
+  if (lines.size() < 2) {
+    return lines.empty() ? std::nullopt : std::optional(lines.front().kev);
   }
-  return lines.empty() ? std::nullopt : std::optional(mean);
+  constexpr double depth_cm = 10;
+  const auto transmission = [](double kev) { return std::exp(-depth_cm * mu_per_cm(Material::water, kev)); };
+  double summed = 0;
+  for (const PhotonLine& line : lines) {
+    summed += line.yield * transmission(line.kev);
+  }
+  double low_kev = std::ranges::min(lines, {}, &PhotonLine::kev).kev;
+  double high_kev = std::ranges::max(lines, {}, &PhotonLine::kev).kev;
+  while (high_kev - low_kev > 0.001) {
+    const double kev = (low_kev + high_kev) / 2;
+    (transmission(kev) < summed ? low_kev : high_kev) = kev;
+  }
+  return std::round(100 * low_kev) / 100;
 }
 
 }  // namespace osem

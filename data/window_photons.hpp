@@ -24,7 +24,7 @@ std::optional<Index> usual_window(const Acquisition& acquisition);
 /// If it has no energies, the nuclide's photopeak, provided that it has only one; otherwise nothing.
 std::vector<PhotonLine> counted_lines(const EnergyWindow& window, const std::optional<Nuclide>& nuclide);
 
-/// Weighted by their shares.
-std::optional<double> mean_energy_kev(std::span<const PhotonLine> lines);
+/// The one energy that stands for them all: 10 cm of water, a usual depth, lets as much of it through as of their sum.
+std::optional<double> equivalent_kev(std::span<const PhotonLine> lines);
 
 }  // namespace osem

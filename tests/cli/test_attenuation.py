@@ -1,5 +1,8 @@
 """--mu and --ct: the physics, where a volume lands, and what is said of one that is wrong."""
 
+import re
+from typing import Any
+
 import numpy as np
 import pytest
 from cylinder import (
@@ -71,7 +74,7 @@ def test_a_dense_insert_on_one_side_leaves_the_disc_flat() -> None:
 
 
 def test_pet_is_attenuated_along_the_whole_line() -> None:
-    save_volume("mu.h5", 0.096 * disc())
+    save_volume("mu.h5", 0.095988 * disc())
     half_turn = {"angles_deg": ANGLES / 2}
     save_scan("scan.h5", counts(0.096, pet=True), arrays=half_turn)
     # At the rim, voxels are too coarse for the closed form.
@@ -92,7 +95,7 @@ def test_backproject_is_the_transpose_of_project(flags: str) -> None:
     rng = np.random.default_rng(1)
     x, y = rng.random(disc().shape), rng.random(counts().shape)
     save_volume("disc.h5", x)
-    save_volume("mu.h5", lopsided_mu())
+    save_volume("mu.h5", lopsided_mu() * (0.096 / WATER if "pet" in flags else 1))
     save_scan("scan.h5", y)
     osem(f"backproject scan.h5 --mu mu.h5 -o back.h5 {flags}")
     assert np.sum(projected(f"--mu mu.h5 {flags}") * y) == pytest.approx(np.sum(x * load("back.h5")), rel=1e-5)
@@ -124,7 +127,7 @@ def test_a_shift_moves_the_map_left_back_and_up() -> None:
     assert_close(projected("--mu rolled.h5 --mu-shift=-8,-16,0"), want)
 
 
-@pytest.mark.parametrize(("kev", "water"), [(140, 0.1538), (208, 0.1352)])
+@pytest.mark.parametrize(("kev", "water"), [(140, 0.15383), (208, 0.13521)])
 def test_a_ct_becomes_mu_at_the_windows_energy(kev: int, water: float) -> None:
     save_volume("ct.h5", np.round(disc()) * 1024 - 1024)
     save_volume("mu.h5", np.round(disc()) * water)
@@ -143,26 +146,23 @@ def test_saved_tables_keep_the_orbit_that_attenuation_needs() -> None:
 
 
 @pytest.mark.parametrize(
-    ("slices", "columns", "frame", "warning"),
-    [
-        (ROWS, BINS, "1.2.3", None),
-        (ROWS, 30, "1.2.3", None),
-        (ROWS, BINS, "1.2.4", "frame of reference differs"),
-        (5, BINS, "1.2.3", "does not cover the body: it misses 3 of the 8"),
-        (ROWS, 22, "1.2.3", "does not cover the body: tissue reaches its side"),
-    ],
-)
-def test_a_doubtful_map_draws_a_warning(slices: int, columns: int, frame: str, warning: str | None) -> None:
-    save_volume("mu.h5", WATER * disc()[:slices, :, :columns], CORNER, STEPS, frame_of_reference=frame)
-    log = osem("recon scan.h5 --psf 4,0 --mu mu.h5 -o image.h5 --quiet").stderr
-    assert warning in log if warning else log == ""
-
-
-@pytest.mark.parametrize(
     ("values", "flags", "cause"),
     [
         (WATER / 10 * disc(), "--mu bad.h5", "1/mm"),
         (1000 * disc() - 1000, "--mu bad.h5", "HU"),
+        (WATER * 100 * disc(), "--mu bad.h5", "1/m,"),
+        (1000 * disc(), "--mu bad.h5", "scaled integers"),
+        (0.8 * 0.1352 * disc(), "--mu bad.h5 --energy 208", "per pixel"),
+        (0.096 * disc(), "--mu bad.h5 --energy 159", "511 keV"),
+        (WATER * disc(), "--mu bad.h5 --modality pet", "water's is 0.096 at 511 keV"),
+        (0.4 * WATER * disc(), "--mu bad.h5", "mu-units"),
+        (0 * disc(), "--mu bad.h5", "only air"),
+        (1000 * disc() + 24, "--ct bad.h5 --energy 140", "intercept"),
+        (np.where(disc(125) > 0, 1000 * disc() + 24, -2000), "--ct bad.h5 --energy 140", "intercept"),
+        (1000 * disc() - 2024, "--ct bad.h5 --energy 140", "intercept"),
+        (500 * disc() - 500, "--ct bad.h5 --energy 140", "slope"),
+        (10000 * disc() - 1024, "--ct bad.h5 --energy 140", "slope"),
+        (0 * disc() - 1000, "--ct bad.h5 --energy 140", "only air"),
         (WATER * disc(), "--ct bad.h5 --energy 140", "--mu"),
         (np.nan * disc(), "--mu bad.h5", "nan"),
         (WATER * disc(rows=5), "--mu bad.h5", "32 x 32 x 5 voxels and no position"),
@@ -174,6 +174,86 @@ def test_a_map_that_cannot_be_right_is_refused_by_name(values: Array, flags: str
     error = refusal(f"{RECON} {flags}")
     assert error.startswith("bad.h5: ")
     assert cause in error
+
+
+def said(flags: str) -> list[str]:
+    log = osem(f"recon scan.h5 --psf 4,0 --iterations 1 --subsets 4 --force -o image.h5 --quiet {flags}").stderr
+    return [line for line in log.splitlines() if not line.endswith(("[fit]", "[convergence]"))]
+
+
+def save_ct(density: Any, side_mm: float = 400) -> None:
+    """Of 2 mm pixels, from a function of x and y, and padded outside its round field."""
+    y, x = np.indices((int(side_mm / 2),) * 2) * 2.0 + 1 - side_mm / 2
+    values = np.where(np.hypot(x, y) < side_mm / 2, 1000.0 * density(x, y) - 1000, -3024)
+    save_volume("ct.h5", np.tile(values, (ROWS, 1, 1)), AXIS + np.array([x[0, 0], y[0, 0], 0]), [2, 2, -SLICE_MM])
+
+
+def test_a_map_that_is_a_little_off_water_draws_one_warning_and_foam_can_be_accepted() -> None:
+    assert said("--mu mu.h5 --energy 140") == []
+    save_volume("broad.h5", 0.13 * disc())
+    (warning,) = said("--mu broad.h5 --energy 140")
+    assert "0.13 in 1/cm, and water's is 0.154" in warning
+    save_scan("scan.h5", counts(0.04))
+    save_volume("foam.h5", 0.04 * disc())
+    osem(f"{RECON} --mu foam.h5 --accept mu-units")
+    assert load("image.h5")[MIDDLE].mean() == pytest.approx(1, rel=0.02)
+
+
+def test_an_image_of_activity_is_no_map_whatever_its_values() -> None:
+    save_volume("activity.h5", WATER * disc(), units="Bq/ml")
+    assert "its units are Bq/ml" in refusal(f"{RECON} --mu activity.h5")
+
+
+def test_a_map_that_ends_in_the_body_is_refused_unless_only_dead_rows_lie_beyond() -> None:
+    osem(f"{RECON} --mu mu.h5 --psf 6,0 --active-rows 0:5")
+    want = load("image.h5")
+    # It ends three tenths of the way into the sixth slice.
+    save_volume("short.h5", WATER * disc(rows=5), CORNER - [0, 0, 3], STEPS)
+    assert "(30 mm): give a longer map, or --active-rows 0:5" in refusal(f"{RECON} --mu short.h5")
+    assert "[coverage" not in osem(f"{RECON} --mu short.h5 --psf 6,0 --active-rows 0:5").stderr
+    assert_close(load("image.h5")[:5], want[:5])
+
+
+def test_a_map_may_end_in_the_air_past_the_body() -> None:
+    length = (np.arange(ROWS) < 4)[:, None, None]
+    save_scan("scan.h5", counts(WATER) * length, first_row_mm=AXIS.tolist())
+    save_volume("short.h5", (WATER * disc() * length)[:5], CORNER, STEPS)
+    assert said("--mu short.h5 --active-rows all") == []
+
+
+def test_arms_clipped_by_a_round_field_draw_one_warning_and_a_clipped_trunk_is_refused() -> None:
+    def body(x: Array, y: Array) -> Array:
+        return np.asarray((np.hypot(x, y) < 90) | (np.hypot(abs(x) - 80, y - 80) < 22))
+
+    save_ct(body)
+    assert said("--ct ct.h5 --energy 140") == []
+    save_ct(body, 228)
+    (warning,) = said("--ct ct.h5 --energy 140")
+    lost = float(re.findall(r"up to ([\d.]+) % of it is clipped", warning)[0])
+    # Half of each arm is 5.3 % of the body.
+    assert 4 < lost < 8
+    save_ct(body, 160)
+    assert "--accept coverage" in refusal(f"{RECON} --ct ct.h5 --energy 140")
+
+
+def test_a_grid_that_is_narrower_than_the_body_is_told() -> None:
+    save_ct(lambda x, y: np.hypot(x / 140, y / 90) < 1)
+    (warning,) = said("--ct ct.h5 --energy 140")
+    assert "--size" in warning
+
+
+def test_the_detector_may_graze_the_body_but_not_pass_through_it() -> None:
+    save_ct(lambda x, y: (np.hypot(x, y) < 90) | ((abs(y - 98) < 4) & (abs(x) < 100)))
+    assert said("--ct ct.h5 --energy 140 --radius 100") == []
+    for radius_mm in (25, 60):
+        assert "--accept orbit" in refusal(f"{RECON} --ct ct.h5 --energy 140 --radius {radius_mm}")
+
+
+def test_a_map_beside_the_activity_is_refused_but_a_halo_of_stray_counts_is_not() -> None:
+    save_volume("beside.h5", WATER * disc(40, 70, 40))
+    assert "lies outside the map's body" in refusal(f"{RECON} --mu beside.h5")
+    save_scan("scan.h5", counts(WATER) + 0.2 * counts(WATER).max())
+    assert not any("[coverage]" in line for line in said("--mu mu.h5"))
 
 
 def test_a_dicom_scan_and_a_finer_ct_series_meet_in_the_patient() -> None:

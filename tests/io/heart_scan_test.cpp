@@ -16,8 +16,9 @@ TEST_CASE("the heart scan shows its collimator, its photons' energy and its crys
   const ScanHeader header = read_scan_header(file);
   const Acquisition& acquisition = header.acquisition;
   const std::optional<double> kev =
-      mean_energy_kev(counted_lines(acquisition.windows.at(0), find_nuclide(acquisition.study.nuclide())));
+      equivalent_kev(counted_lines(acquisition.windows.at(0), find_nuclide(acquisition.study.nuclide())));
   CHECK(kev == 140.5);
+  CHECK_FALSE(identify_collimator(acquisition));
   CHECK(suggest_collimator(acquisition, kev) == "ge-lehr");
   CHECK(find_active_rows(header.shape, read_scan_arrays(file, std::nullopt).counts) == Range{4, 60});
 }

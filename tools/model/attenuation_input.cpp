@@ -1,109 +1,167 @@
 #include "tools/model/attenuation_input.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <iomanip>
+#include <numeric>
 
+#include "data/body_map.hpp"
 #include "data/ct.hpp"
+#include "data/materials.hpp"
+#include "io/metadata.hpp"
+#include "io/placement.hpp"
 #include "tools/flags/values.hpp"
 #include "tools/log.hpp"
 
 namespace osem {
 namespace {
 
-/// Above lung's and a couch's, and below fat's, at any energy that is imaged.
-constexpr float tissue_mu_per_cm = 0.06F;
-
-void convert_ct(Volume& volume, double kev) {
-  constexpr float below_any_tissue_but_lung = -300;
-  const auto [lowest, highest] = std::ranges::minmax(volume.image.values());
-  if (volume.units == Units::per_cm || (volume.units != Units::hounsfield && lowest > below_any_tissue_but_lung)) {
-    throw InputError("its values are from ", lowest, " to ", highest,
-                     ", but in a CT air is -1000 HU: ", "give a mu map with --mu, or rescale the CT to HU");
-  }
-  volume.image = hounsfield_to_mu(std::move(volume.image), kev);
+Range overlap(Range first, Range second) {
+  const Index begin = std::max(first.begin, second.begin);
+  return {begin, std::max(begin, std::min(first.end, second.end))};
 }
 
-void check_mu(const FilePath& file, Volume& volume) {
-  if (volume.units == Units::hounsfield) {
-    throw InputError("is a CT in HU, but --mu takes 1/cm: give it with --ct");
+void convert_ct(const FilePath& file, Volume& volume, const ScanSource& scan, Attributes& settings) {
+  if (volume.units == Units::per_cm) {
+    throw InputError(file.string(), ": is a map in 1/cm, but --ct takes HU: give it with --mu");
   }
-  check_mu_units(volume.image);
+  const double kev = scan.energy_kev_for("--ct");
+  scan.checks.report(file.string(), check_ct_units(volume.image));
+  const bool has_kvp = volume.study.tube_kvp > 0.0;
+  const double kvp = has_kvp ? volume.study.tube_kvp.value_or(0) : default_tube_kvp;
+  volume.image = about_file(file, [&] { return hounsfield_to_mu(std::move(volume.image), kev, kvp); });
+  log::info(file.string(), ": converted from HU to mu at ", kev, " keV, for ", kvp, " kVp",
+            has_kvp ? "" : " (it gives no voltage)");
+  settings.insert({{"energy_kev", kev}, {"ct_kvp", kvp}});
+}
+
+void check_mu(const FilePath& file, Volume& volume, const ScanSource& scan, std::optional<double> grid_voxel_mm) {
+  if (volume.units == Units::hounsfield) {
+    throw InputError(file.string(), ": is a CT in HU, but --mu takes 1/cm: give it with --ct");
+  }
+  if (volume.units == Units::counts || volume.units == Units::becquerel_per_ml) {
+    scan.checks.report(file.string(),
+                       refusal(Check::mu_units, "its units are ", find_text(describe(volume.units), "units"),
+                               ", so it is an image of activity: give --mu a map in 1/cm"));
+  }
+  const std::optional<double> voxel_mm = either(nearest_grid(volume).spacing.voxel_size_mm, grid_voxel_mm);
+  const std::optional<double> kev = scan.energy_kev();
+  scan.checks.report(file.string(), about_file(file, [&] { return check_mu_units(volume.image, kev, voxel_mm); }));
   const std::span<float> values = volume.image.values();
   const auto is_negative = [](float value) { return value < 0; };
   if (const Index negatives = std::ranges::count_if(values, is_negative); negatives > 0) {
-    log::warning(file.string(), ": ", negatives, " negative values of mu were set to 0");
+    scan.checks.report(file.string(), doubt(Check::mu_units, negatives, " negative values of mu, down to ",
+                                            std::ranges::min(values), ", were set to 0"));
     std::ranges::replace_if(values, is_negative, 0.0F);
   }
 }
 
-/// How many voxels of these slices the volume misses, although their neighbour is tissue.
-Index count_cut_voxels(const Image& mu, const Image& coverage, Range slices) {
-  const ImageShape& shape = mu.shape();
-  const auto is_tissue = [&](Index z, Index y, Index x) {
-    return z >= 0 && z < shape.slices && y >= 0 && y < shape.ny && x >= 0 && x < shape.nx &&
-           mu.at(z, y, x) > tissue_mu_per_cm * coverage.at(z, y, x) && coverage.at(z, y, x) >= 0.5F;
+/// The volume's slices whose middles lie within these of the grid's.
+Range slices_facing(const ImageShape& shape, const Placements& placements, const Point& shift_mm, Range wanted) {
+  const auto& [own, grid] = placements;
+  const Point& rise = grid.steps_mm[2];
+  const auto in_slices = [&](const Point& mm) {
+    return std::inner_product(mm.begin(), mm.end(), rise.begin(), 0.0) /
+           std::inner_product(rise.begin(), rise.end(), rise.begin(), 0.0);
   };
-  Index count = 0;
-  for (Index z = slices.begin; z < slices.end; ++z) {
-    for (Index y = 0; y < shape.ny; ++y) {
-      for (Index x = 0; x < shape.nx; ++x) {
-        if (coverage.at(z, y, x) < 0.5F &&
-            (is_tissue(z - 1, y, x) || is_tissue(z + 1, y, x) || is_tissue(z, y - 1, x) || is_tissue(z, y + 1, x) ||
-             is_tissue(z, y, x - 1) || is_tissue(z, y, x + 1))) {
-          ++count;
-        }
-      }
+  const double first = in_slices(own.origin_mm) + in_slices(shift_mm) - in_slices(grid.origin_mm) +
+                       in_slices(own.steps_mm[0]) * static_cast<double>(shape.nx - 1) / 2 +
+                       in_slices(own.steps_mm[1]) * static_cast<double>(shape.ny - 1) / 2;
+  Range facing{};
+  for (Index z = 0; z < shape.slices; ++z) {
+    const double at = first + static_cast<double>(z) * in_slices(own.steps_mm[2]) + 0.5;
+    if (at >= static_cast<double>(wanted.begin) && at <= static_cast<double>(wanted.end)) {
+      facing = {facing.size() > 0 ? facing.begin : z, z + 1};
     }
   }
-  return count;
+  return facing;
 }
 
-void check_coverage(const FilePath& file, const Aligned& mu, Range slices, Range active_rows) {
-  if (std::ranges::max(mu.image.values()) <= 0) {
-    log::warning(file.string(), ": holds only air on the grid, so it does not cover the body and attenuates nothing");
-    return;
+/// `own_share` of the body is beyond the volume's sides. `body` is on the grid.
+Finding check_sides(double own_share, const BodyMap& body) {
+  constexpr double trifling = 0.002;
+  constexpr double gross = 0.2;
+  const auto percent = [](double share) { return text(std::setprecision(2), std::min(100 * share, 99.0), " %"); };
+  // A map with no air in it is a medium that fills the grid, and no body.
+  if (body.slices.size() > 0 && std::ranges::min(body.mu.values(body.slices)) > body.tissue_mu / 10) {
+    return passed(Check::coverage, "the map fills the grid");
   }
-  const Range imaged =
-      within({std::max(slices.begin, active_rows.begin), std::min(slices.end, active_rows.end)}, slices);
-  if (!mu.coverage || count_cut_voxels(mu.image, *mu.coverage, imaged) == 0) {
-    return;
+  if (own_share > trifling) {
+    return {Check::coverage, own_share > gross ? Verdict::refusal : Verdict::warning,
+            text("does not cover the body's width: up to ", percent(own_share),
+                 " of it is clipped and taken as air, so activity near the cut comes out too low",
+                 own_share > gross ? ": give a map with a wider field" : "")};
   }
-  Index missed = 0;
-  for (Index z = imaged.begin; z < imaged.end; ++z) {
-    missed += std::ranges::max(mu.coverage->values({z, z + 1})) < 0.5F ? 1 : 0;
+  if (const double share = clipped_share(body, false); share > trifling) {
+    return doubt(Check::coverage, "the grid does not cover the body's width: up to ", percent(share),
+                 " of it is clipped and taken as air: give a larger --size");
   }
-  log::warning(
-      file.string(), ": does not cover the body: ",
-      missed > 0 ? text("it misses ", missed, " of the ", imaged.size(), " imaged slices") : "tissue reaches its side",
-      "; what lies beyond is taken as air, so activity there and nearby comes out too low");
+  return passed(Check::coverage, "the map holds the body's width");
 }
 
 }  // namespace
 
 MuMap load_mu(const AttenuationOptions& options, const ScanSource& scan, const PatientGrid& grid, Range slices,
-              Range active_rows, const ScanGeometry& /*geometry*/) {
+              Range active_rows, const ScanGeometry& geometry) {
   if (options.mu && options.ct) {
     throw InputError("--mu and --ct each give the attenuation: leave out one of the two");
   }
   const FilePath file = either(options.mu, options.ct).value_or(FilePath());
-  const double kev = options.ct ? scan.energy_kev_for("--ct") : 0;
+  const auto report = [&](const Finding& finding) { scan.checks.report(file.string(), finding); };
   Attributes settings{{options.ct ? "ct" : "mu", file.string()}};
-  Volume volume = scan.inputs.read_volume(file);
-  about_file(file, [&] {
-    check_finite(volume.image);
-    options.ct ? convert_ct(volume, kev) : check_mu(file, volume);
-  });
-  volume.units = Units::per_cm;
-  if (options.ct) {
-    log::info(file.string(), ": converted from HU to mu at ", kev, " keV");
-    settings["energy_kev"] = kev;
-  }
   if (options.shift_mm) {
     settings["mu_shift_mm"] = to_word(*options.shift_mm);
   }
-  compare_frames(file, volume.study, scan.file, scan.acquisition().study);
-  Aligned mu = align(file, std::move(volume), grid, slices, options.shift_mm);
-  check_coverage(file, mu, slices, active_rows);
+  Volume volume = scan.read_volume(file);
+  compare_studies(file, volume.study, scan.file, scan.acquisition().study, scan.checks);
+  about_file(file, [&] { check_finite(volume.image); });
+  options.ct ? convert_ct(file, volume, scan, settings) : check_mu(file, volume, scan, grid.spacing.voxel_size_mm);
+  volume.units = Units::per_cm;
+
+  // The sides are judged on the volume's own voxels, which are finer than the grid's.
+  const double tissue_mu = typical_mu(volume.image) / 2;
+  const Range imaged = within(overlap(slices, active_rows), slices);
+  const Placements placements = place(file, volume, grid, slices, scan.checks);
+  const Point sizes_mm = voxel_sizes_mm(placements.volume);
+  const Range facing = slices_facing(volume.image.shape(), placements, options.shift_mm.value_or(Point{}), imaged);
+  const double clipped =
+      clipped_share({volume.image, facing, tissue_mu, sizes_mm[0], sizes_mm[1]}, options.ct.has_value());
+
+  Aligned mu = align(file, std::move(volume), grid, slices, options.shift_mm, scan.checks);
+  const double voxel_mm = grid.spacing.voxel_size_mm.value_or(1);
+  const BodyMap body{mu.image, imaged, tissue_mu, voxel_mm, voxel_mm};
+  // Some of the grid's slices may well be only air.
+  const bool is_whole = slices.size() == grid.shape.slices;
+  const bool is_missed = mu.coverage && std::ranges::max(mu.coverage->values()) <= 0;
+  const double air_mu = mu_per_cm(Material::water, scan.energy_kev().value_or(511)) / 25;
+  if (is_missed || 2 * tissue_mu < air_mu || (is_whole && std::ranges::max(mu.image.values()) <= tissue_mu)) {
+    report(refusal(Check::coverage, "holds only air on the grid, so it does not cover the body: give this scan's map, ",
+                   "or --mu none for sources in air"));
+    return {std::move(mu.image), std::move(settings)};
+  }
+  if (mu.coverage) {
+    repeat_end_slices(mu.image, *mu.coverage);
+    report(check_ends(body, *mu.coverage, grid.spacing.slice_size_mm.value_or(1), slices.begin));
+  }
+  report(check_sides(clipped, body));
+  if (scan.modality() != Modality::pet && grid.spacing.voxel_size_mm && !geometry.radius_mm.empty() &&
+      geometry.radius_mm.size() == geometry.angles_deg.size()) {
+    scan.report(check_orbit(body, geometry));
+  }
   return {std::move(mu.image), std::move(settings)};
+}
+
+void check_map_holds_counts(const ScanSource& scan, Range active_rows, const Image& mu, Index first_row,
+                            double voxel_size_mm, const ScanGeometry& geometry) {
+  const Range facing{first_row, first_row + mu.shape().slices};
+  const Range rows = overlap(facing, active_rows);
+  if (rows.size() == 0) {
+    return;
+  }
+  // Lung holds activity too.
+  const BodyMap body{mu, within(rows, facing), typical_mu(mu) / 10, voxel_size_mm, voxel_size_mm};
+  const ScanShape shape{rows.size(), scan.header.shape.views, scan.header.shape.bins};
+  scan.report(check_shadow(body, geometry, shape, scan.read(rows, {scan.window(), scan.time_slots().begin}).counts));
 }
 
 }  // namespace osem

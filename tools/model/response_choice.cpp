@@ -1,5 +1,6 @@
 #include "tools/model/response_choice.hpp"
 
+#include <cmath>
 #include <iomanip>
 
 #include "data/collimator.hpp"
@@ -10,39 +11,119 @@
 namespace osem {
 namespace {
 
-ChosenResponse from_holes(const Holes& holes, const std::string& flag, const ResponseOptions& options,
-                          const ScanSource& scan) {
-  if (scan.modality() == Modality::pet) {
-    throw InputError(scan.file.string(), ": is PET, which has no collimator: in place of ", flag,
+constexpr double quoted_depth_mm = 100;
+
+/// On a camera for small animals, tenths of a mm are real lengths.
+bool is_small(const ScanSource& scan) {
+  constexpr double narrowest_clinical_mm = 180;
+  const std::optional<double>& bin_mm = scan.header.geometry.bin_size_mm;
+  return bin_mm && *bin_mm < 2 && *bin_mm * static_cast<double>(scan.header.shape.bins) < narrowest_clinical_mm;
+}
+
+void check_lengths(const ResponseOptions& options, const ScanSource& scan) {
+  const auto refuse = [&](const char* flag, const auto& value, const char* usual) {
+    scan.checks.report("", refusal(Check::response, flag, " is ", value, ", but ", usual, ": give mm, not cm"));
+  };
+  const bool small = is_small(scan) && !options.collimator;
+  if (const auto& fwhm_mm = options.intrinsic_fwhm_mm; fwhm_mm && (*fwhm_mm < (small ? 0.2 : 1) || *fwhm_mm > 15)) {
+    refuse("--intrinsic-fwhm", *fwhm_mm, "a clinical crystal's is 2 to 5 mm");
+  }
+  if (const auto& holes = options.holes;
+      holes && ((holes->diameter_mm < 0.7 && holes->length_mm < (small ? 4 : 9)) || holes->diameter_mm > 10 ||
+                holes->septum_mm > 2 * holes->diameter_mm)) {
+    refuse("--holes", to_word(*holes),
+           "a clinical collimator's are 1 to 4 mm wide and 24 to 66 mm long, with thinner septa");
+  }
+  // With no slope, a narrow Gaussian stands for no collimator at all.
+  const bool is_clinical = scan.header.geometry.bin_size_mm && !small;
+  if (const auto& psf = options.psf;
+      psf && is_clinical && psf->slope > 0 && psf->sigma0_mm > 0 && psf->sigma0_mm < 0.35) {
+    refuse("--psf's sigma0", psf->sigma0_mm, "a clinical camera's is 1 to 3 mm");
+  }
+}
+
+std::string name_of(const Collimator& collimator) {
+  return collimator.preset.value_or("holes of " + to_word(collimator.holes) + " mm");
+}
+
+void check_energy(const Collimator& collimator, const ScanSource& scan) {
+  // A collimator is made for 5 % or less, and I-123 on a low-energy one is a little over.
+  constexpr double most_penetration = 0.08;
+  for (const PhotonLine& line : scan.lines()) {
+    const double share = septal_penetration(collimator.holes, line.kev);
+    if (collimator.holes.septum_mm > 0 && line.yield > 0.2 && share > most_penetration) {
+      scan.report(doubt(Check::response, "at ", line.kev, " keV, ", std::lround(100 * share),
+                        " % of the photons cross a septum of ", name_of(collimator),
+                        ", which the response leaves out: check that this was the collimator"));
+      return;
+    }
+  }
+}
+
+/// Compares a typed collimator with the file's own.
+void check_against_file(const Collimator& typed, double kev, const ScanSource& scan) {
+  const std::optional<Collimator> own = identify_collimator(scan.acquisition());
+  if (!own) {
+    return;
+  }
+  const double typed_mm = collimator_response(typed.holes, kev).fwhm_mm(quoted_depth_mm);
+  const double own_mm = collimator_response(own->holes, kev).fwhm_mm(quoted_depth_mm);
+  scan.report(std::abs(typed_mm / own_mm - 1) < 0.02
+                  ? passed(Check::response, "the collimator agrees with the file's, ", name_of(*own))
+                  : doubt(Check::response, "was taken with ", name_of(*own), ", whose FWHM at 100 mm is ", std::fixed,
+                          std::setprecision(1), own_mm, " mm, but ", name_of(typed), " is followed, with ", typed_mm,
+                          " mm"));
+}
+
+/// `flag` is the one that gave the collimator; with none, it is the file's own.
+ChosenResponse from_holes(const Collimator& collimator, const std::optional<std::string>& flag,
+                          const ResponseOptions& options, const ScanSource& scan) {
+  if (flag && scan.modality() == Modality::pet) {
+    throw InputError(scan.file.string(), ": is PET, which has no collimator: in place of ", *flag,
                      ", give --psf SIGMA_MM,0");
   }
-  const double kev = scan.energy_kev_for(flag);
-  const CollimatorResponse response =
-      collimator_response(holes, kev, either(options.intrinsic_fwhm_mm, scan.acquisition().intrinsic_fwhm_mm));
-  constexpr double quoted_depth_mm = 100;
-  log::info("response: ", options.collimator.value_or("holes of " + to_word(holes) + " mm"), " at ", kev, " keV, ",
-            std::fixed, std::setprecision(1), response.fwhm_mm(quoted_depth_mm), " mm FWHM at 100 mm");
-  return {.response = response,
-          .settings{{"holes_mm", to_word(holes)},
-                    {"energy_kev", kev},
-                    {"intrinsic_fwhm_at_energy_mm", response.intrinsic_fwhm_mm}}};
+  const double kev = scan.energy_kev_for(flag.value_or("its collimator (unless --collimator none)"));
+  const CollimatorResponse response = collimator_response(
+      collimator.holes, kev, either(options.intrinsic_fwhm_mm, scan.acquisition().intrinsic_fwhm_mm));
+  log::info("response: ", name_of(collimator), " at ", kev, " keV, ", std::fixed, std::setprecision(1),
+            response.fwhm_mm(quoted_depth_mm), " mm FWHM at 100 mm",
+            flag ? "" : ", as the file says (--collimator none leaves it out)");
+  if (flag) {
+    check_against_file(collimator, kev, scan);
+  } else {
+    scan.report(passed(Check::response, "the file identifies ", name_of(collimator)));
+  }
+  check_energy(collimator, scan);
+  ChosenResponse chosen{.response = response,
+                        .settings{{"holes_mm", to_word(collimator.holes)},
+                                  {"energy_kev", kev},
+                                  {"intrinsic_fwhm_at_energy_mm", response.intrinsic_fwhm_mm}}};
+  if (collimator.preset) {
+    chosen.settings["collimator"] = *collimator.preset;
+  }
+  return chosen;
 }
 
 ChosenResponse in_plane_response(const ResponseOptions& options, const ScanSource& scan) {
-  if (options.collimator) {
+  const bool declined = options.collimator == "none";
+  if (options.collimator && !declined) {
     const std::optional<Holes> holes = find_collimator(*options.collimator);
     if (!holes) {
       throw InputError("--collimator is '", *options.collimator, "', which is no preset: give --holes instead");
     }
-    ChosenResponse chosen = from_holes(*holes, "--collimator", options, scan);
-    chosen.settings["collimator"] = *options.collimator;
-    return chosen;
+    return from_holes({*holes, options.collimator}, "--collimator", options, scan);
   }
   if (options.holes) {
-    return from_holes(*options.holes, "--holes", options, scan);
+    return from_holes({*options.holes}, "--holes", options, scan);
+  }
+  if (!declined && !options.psf && !options.measured && scan.modality() != Modality::pet) {
+    if (const std::optional<Collimator> own = identify_collimator(scan.acquisition())) {
+      return from_holes(*own, std::nullopt, options, scan);
+    }
   }
   if (options.intrinsic_fwhm_mm) {
-    throw InputError("--intrinsic-fwhm has no effect without --collimator or --holes: add one, or leave it out");
+    throw InputError("--intrinsic-fwhm has no effect without a collimator: give --collimator NAME or --holes, or ",
+                     "leave it out");
   }
   if (options.psf) {
     return {.response = *options.psf,
@@ -52,7 +133,7 @@ ChosenResponse in_plane_response(const ResponseOptions& options, const ScanSourc
     return {.response = read_measured_response(*options.measured),
             .settings{{"measured_lsf", options.measured->string()}}};
   }
-  return {};
+  return {.declined = declined};
 }
 
 }  // namespace
@@ -78,6 +159,7 @@ ChosenResponse choose_response(const ResponseOptions& options, const ScanSource&
   if (sources.size() > 1) {
     throw InputError(sources[0], " and ", sources[1], " each give the detector's response: leave out one of the two");
   }
+  check_lengths(options, scan);
   ChosenResponse chosen = in_plane_response(options, scan);
   if (chosen.response) {
     chosen.axial = options.mode != PsfMode::in_plane;

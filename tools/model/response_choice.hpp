@@ -1,4 +1,4 @@
-// The detector response that the options ask for.
+// The detector response that the options ask for, or else that of the collimator which the file identifies.
 #pragma once
 
 #include "data/response.hpp"
@@ -16,7 +16,8 @@ struct ChosenResponse {
 /// The flags among the options that were given, such as "--psf".
 std::vector<std::string> given_flags(const ResponseOptions& options);
 
-/// Throws InputError if the options contradict each other, or need what the scan does not give.
+/// Throws InputError if the options contradict each other, or need what the scan does not give. Implausible lengths,
+/// and a collimator that does not suit the file or the energy, go to the scan's checks.
 ChosenResponse choose_response(const ResponseOptions& options, const ScanSource& scan);
 
 /// The flag and value that fit what the file says of its collimator, such as "--collimator ge-megp".

@@ -64,7 +64,7 @@ std::vector<PhotonLine> ScanSource::lines() const {
   return counted_lines(acquisition().windows[window()], find_nuclide(tracer().value_or(Tracer{}).nuclide));
 }
 
-std::optional<double> ScanSource::energy_kev() const { return mean_energy_kev(lines()); }
+std::optional<double> ScanSource::energy_kev() const { return equivalent_kev(lines()); }
 
 double ScanSource::energy_kev_for(const std::string& flag) const {
   if (const std::optional<double> kev = energy_kev()) {

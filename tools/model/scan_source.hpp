@@ -43,7 +43,7 @@ struct ScanSource {
 
   /// The photons that the window counts; none if neither the options nor the file give their energy.
   [[nodiscard]] std::vector<PhotonLine> lines() const;
-  /// Their mean energy.
+  /// The one energy that stands for them.
   [[nodiscard]] std::optional<double> energy_kev() const;
   /// Otherwise throws InputError, saying that `flag` needs it.
   [[nodiscard]] double energy_kev_for(const std::string& flag) const;
