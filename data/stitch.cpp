@@ -1,7 +1,6 @@
 #include "data/stitch.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <numeric>
 #include <tuple>
@@ -41,55 +40,6 @@ Stretch active(const Bed& bed) { return stretch_of(bed, bed.active); }
 
 double snapped(double voxels) { return std::abs(voxels - std::round(voxels)) < rounding ? std::round(voxels) : voxels; }
 
-using Directions = std::array<Point, 3>;
-
-double dot(const Point& a, const Point& b) { return std::inner_product(a.begin(), a.end(), b.begin(), 0.0); }
-
-/// From the camera's coordinates to the patient's.
-Point turned(const Directions& directions, const Point& point) {
-  Point result{};
-  for (std::size_t axis = 0; axis < 3; ++axis) {
-    result[axis] = dot({directions[0][axis], directions[1][axis], directions[2][axis]}, point);
-  }
-  return result;
-}
-
-Point turned_back(const Directions& directions, const Point& point) {
-  return {dot(directions[0], point), dot(directions[1], point), dot(directions[2], point)};
-}
-
-/// Unit vectors, with the last towards the head.
-Directions directions_of(const Bed& bed) {
-  Directions directions = placement_of(bed).steps_mm;
-  for (std::size_t axis = 0; axis < 3; ++axis) {
-    Point& step = directions[axis];
-    const double size = std::copysign(std::sqrt(dot(step, step)), axis == 2 ? step[2] : 1);
-    std::ranges::for_each(step, [&](double& part) { part = part / size + 0; });
-  }
-  return directions;
-}
-
-/// Puts a bed in the coordinates of these directions, and along them, with its centre in place.
-/// Returns about how far that moves its corners, in mm.
-double straighten(Bed& bed, const Directions& directions) {
-  Placement placement = placement_of(bed);
-  placement.origin_mm = turned_back(directions, placement.origin_mm);
-  const std::array sides{bed.shape.nx, bed.shape.ny, bed.shape.slices};
-  double moved_mm = 0;
-  for (std::size_t axis = 0; axis < 3; ++axis) {
-    const Point step = turned_back(directions, placement.steps_mm[axis]);
-    Point& straight = placement.steps_mm[axis] = {};
-    straight[axis] = std::copysign(std::sqrt(dot(step, step)), step[axis]);
-    for (std::size_t part = 0; part < 3; ++part) {
-      const double shift_mm = (step[part] - straight[part]) * static_cast<double>(sides[axis] - 1) / 2;
-      placement.origin_mm[part] += shift_mm;
-      moved_mm = std::hypot(moved_mm, shift_mm);
-    }
-  }
-  bed.placement = placement;
-  return moved_mm;
-}
-
 void check_bed(const Bed& bed) {
   check_shape(bed.shape);
   if (!bed.placement || !bed.placement->has_position) {
@@ -97,15 +47,7 @@ void check_bed(const Bed& bed) {
                      "give the scanner's DICOM file, or reconstruct it alone");
   }
   const Point& origin = bed.placement->origin_mm;
-  const Directions directions = directions_of(bed);
-  bool is_upright = std::isfinite(origin[0] + origin[1] + origin[2]);
-  for (std::size_t axis = 0; axis < 3; ++axis) {
-    constexpr double within_15_degrees = 0.966;
-    constexpr double most_shear = 1e-4;
-    is_upright = is_upright && directions[axis][axis] >= within_15_degrees &&
-                 std::abs(dot(directions[axis], directions[(axis + 1) % 3])) < most_shear;
-  }
-  if (!is_upright) {
+  if (!std::isfinite(origin[0] + origin[1] + origin[2]) || !is_slight_tilt(directions_of(*bed.placement))) {
     throw InputError(bed.name, ": its axes are not the patient's, so it cannot be stitched: reconstruct it alone");
   }
   if (bed.active.begin < 0 || bed.active.size() < 1 || bed.active.end > bed.shape.slices) {
@@ -220,11 +162,12 @@ Stitcher::Stitcher(std::vector<Bed> beds) : beds_(std::move(beds)), shifts_(beds
 }
 
 void Stitcher::straighten_beds() {
-  const auto height = [](const Bed& bed) { return std::pair(whole(bed).top_mm, directions_of(bed)); };
-  directions_ = directions_of(*std::ranges::max_element(beds_, {}, height));
+  const auto height = [](const Bed& bed) { return std::pair(whole(bed).top_mm, directions_of(placement_of(bed))); };
+  directions_ = height(std::ranges::max(beds_, {}, height)).second;
   for (Bed& bed : beds_) {
     const double size_mm = std::abs(rise_mm(bed));
-    const double moved_mm = straighten(bed, directions_);
+    const auto [placement, moved_mm] = straightened(placement_of(bed), bed.shape, directions_);
+    bed.placement = placement;
     const std::string facts =
         text(bed.name, ": its axes are tilted against those of the top bed, by ", moved_mm, " mm at its corners");
     if (moved_mm > size_mm) {

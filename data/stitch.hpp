@@ -9,13 +9,13 @@
 // second favours a bed that was counted for longer, as the inverse of its variance.
 #pragma once
 
-#include <array>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "data/acquisition.hpp"
+#include "data/tilt.hpp"
 
 namespace osem {
 
@@ -68,8 +68,8 @@ class Stitcher {
   [[nodiscard]] Image join(std::span<const Image> images, bool scaled) const;
   void allow_for_coverage(std::span<const Term> terms, std::span<float> slice) const;
 
-  std::array<Point, 3> directions_{};  ///< The camera's axes in the patient.
-  std::vector<Bed> beds_;              ///< In the camera's coordinates.
+  Directions directions_{};  ///< The camera's axes in the patient.
+  std::vector<Bed> beds_;    ///< In the camera's coordinates.
   ImageShape shape_;
   Placement grid_;  ///< The placement, in the camera's coordinates.
   Placement placement_;

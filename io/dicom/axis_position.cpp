@@ -5,6 +5,7 @@
 #include <array>
 #include <cmath>
 
+#include "data/tilt.hpp"
 #include "data/words.hpp"
 #include "io/dicom/maker.hpp"
 
@@ -132,8 +133,10 @@ void register_to_ct(const Item& root, Point& first_row_mm, ScanHeader& header) {
   using Matrix = Eigen::Matrix<double, 4, 4, Eigen::RowMajor>;
   const Matrix matrix = values.size() == 16 ? Matrix(values.data()) : Matrix(Matrix::Zero());
   const Eigen::Matrix3d turn = matrix.topLeftCorner<3, 3>();
-  constexpr double within_15_degrees = 0.966;
-  if (!matrix.allFinite() || !turn.isUnitary(1e-3) || turn.diagonal().minCoeff() < within_15_degrees ||
+  const auto columns = [](const Eigen::Matrix3d& of) {
+    return Directions{{{of(0, 0), of(1, 0), of(2, 0)}, {of(0, 1), of(1, 1), of(2, 1)}, {of(0, 2), of(1, 2), of(2, 2)}}};
+  };
+  if (!matrix.allFinite() || !is_slight_tilt(columns(turn)) ||
       !matrix.row(3).isApprox(Eigen::RowVector4d::UnitW(), 1e-6)) {
     header.findings.push_back(doubt(Check::position,
                                     "Siemens' registration (0043,1002) is not a shift and a small turn, ",
@@ -144,10 +147,7 @@ void register_to_ct(const Item& root, Point& first_row_mm, ScanHeader& header) {
   const Eigen::Vector3d after = turn * before + matrix.topRightCorner<3, 1>();
   first_row_mm = {after.x(), after.y(), after.z()};
   // The file rounds the matrix, and voxels must keep their size.
-  const Eigen::Matrix3d exact = Eigen::Quaterniond(turn).normalized().toRotationMatrix();
-  for (int axis = 0; axis < 3; ++axis) {
-    header.acquisition.axis.directions[axis] = {exact(0, axis), exact(1, axis), exact(2, axis)};
-  }
+  header.acquisition.axis.directions = columns(Eigen::Quaterniond(turn).normalized().toRotationMatrix());
   header.notes.push_back(
       text("Siemens' registration to the CT moves the first row by ", (after - before).norm(), " mm"));
 }

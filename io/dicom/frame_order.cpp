@@ -34,7 +34,7 @@ std::vector<Index> read_vector(const Item& root, Tag vector, Index frames) {
   return indices;
 }
 
-FrameOrder read_frame_order(const Item& root, Index frames, std::vector<Finding>& findings) {
+FrameOrder read_frame_order(const Item& root, Index frames) {
   const auto window = read_dimension(root, tags::energy_window_vector, tags::number_of_energy_windows, frames);
   const auto head = read_dimension(root, tags::detector_vector, tags::number_of_detectors, frames);
   const auto rotation = read_dimension(root, tags::rotation_vector, tags::number_of_rotations, frames);
@@ -47,10 +47,6 @@ FrameOrder read_frame_order(const Item& root, Index frames, std::vector<Finding>
     throw InputError("has no ", tags::angular_view_vector, " to place its frames: export it again");
   }
   const auto [first_interval, last_interval] = std::ranges::minmax(interval);
-  if (first_interval != last_interval) {
-    findings.push_back(doubt(Check::time, "only the first of ", last_interval - first_interval + 1,
-                             " R-R intervals is used; the others usually hold rejected beats"));
-  }
 
   using View = std::array<Index, 3>;
   std::set<Index> windows;
@@ -77,6 +73,7 @@ FrameOrder read_frame_order(const Item& root, Index frames, std::vector<Finding>
 
   FrameOrder order{.windows{windows.begin(), windows.end()},
                    .interval = first_interval,
+                   .has_more_intervals = first_interval != last_interval,
                    .time_slots = std::ssize(slots),
                    .views = std::ssize(views)};
   for (const auto& [place, frame] : places) {

@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "data/acquisition.hpp"
-#include "data/checks.hpp"
 #include "io/dicom/item.hpp"
 
 namespace osem::dicom {
@@ -20,6 +19,7 @@ struct Sweep {
 struct FrameOrder {
   std::vector<Index> windows{};  ///< The file's numbers, less 1, of those that have frames.
   Index interval = 0;            ///< The R-R interval that is read, from 0.
+  bool has_more_intervals = false;
   Index time_slots = 0;
   std::vector<Sweep> sweeps{};  ///< By head and then rotation, which is the order of the views.
   Index views = 0;
@@ -31,7 +31,7 @@ struct FrameOrder {
 };
 
 /// Throws InputError unless every window and time slot has each view once.
-FrameOrder read_frame_order(const Item& root, Index frames, std::vector<Finding>& findings);
+FrameOrder read_frame_order(const Item& root, Index frames);
 
 /// A sweep, and the items that describe it.
 struct SweepItems {

@@ -54,7 +54,7 @@ Projections read_projections(const File& file) {
   check_is_parallel_tomography(root);
   const ImageShape frames = file.shape();
   ScanHeader header{};
-  FrameOrder order = read_frame_order(root, frames.slices, header.findings);
+  FrameOrder order = read_frame_order(root, frames.slices);
   header.shape = {frames.ny, order.views, frames.nx};
   check_shape(header.shape);
   if (const std::vector<double> spacing = root.numbers(tags::pixel_spacing, 2);

@@ -75,8 +75,8 @@ bool is_one_beat(const Item& root, const Item& data, double all_s, double stop_s
   return all_s <= longest_beat_s && (maker == Maker::ge || is_frame_time || is_short);
 }
 
-/// `stops_s` is empty if the file gives no Actual Frame Duration.
-void read_gates(const Item& root, const FrameOrder& order, const std::vector<double>& stops_s, ScanHeader& header) {
+/// `stops_s` is empty if the file gives no Actual Frame Duration. Returns whether the times leave out rejected beats.
+bool read_gates(const Item& root, const FrameOrder& order, const std::vector<double>& stops_s, ScanHeader& header) {
   const std::vector<Item> data =
       root.item(tags::gated_information_sequence, order.interval).items(tags::data_information_sequence);
   const auto has_time = [](const Item& item) {
@@ -85,7 +85,7 @@ void read_gates(const Item& root, const FrameOrder& order, const std::vector<dou
   };
   const auto timed = std::ranges::find_if(data, has_time);
   if (timed == data.end()) {
-    return;
+    return false;
   }
   const std::vector<std::vector<double>> times_s = slot_times_s(data, find_items(root, order), order);
   std::vector<double> totals_s(times_s.size());
@@ -93,7 +93,7 @@ void read_gates(const Item& root, const FrameOrder& order, const std::vector<dou
   if (total_of(totals_s) == 0) {
     header.findings.push_back(doubt(Check::time, tags::time_slot_time, " does not give each of ", order.time_slots,
                                     " slots a time in every view, so they are taken to last equally long"));
-    return;
+    return false;
   }
   Acquisition& acquisition = header.acquisition;
   const auto views = static_cast<double>(order.views);
@@ -109,7 +109,7 @@ void read_gates(const Item& root, const FrameOrder& order, const std::vector<dou
   const double all_s = total_of(totals_s) / views;
   const double stop_s = total_of(stops_s) / views;
   if (is_one_beat(root, *timed, all_s, stop_s)) {
-    return;
+    return false;
   }
   // One item may hold the sum over the stops of the orbit, or over every head's views.
   constexpr double slack = 1.2;
@@ -122,12 +122,13 @@ void read_gates(const Item& root, const FrameOrder& order, const std::vector<dou
                                         all_s / summed, " s of its ", stop_s,
                                         " s: if fewer beats were rejected, give --view-time"));
       }
-      return;
+      return true;
     }
   }
   header.findings.push_back(doubt(Check::time, tags::time_slot_time, " adds up to ", all_s,
                                   " s, more than the scan took; ", "each view's ", stop_s,
                                   " s are shared among its slots in that proportion"));
+  return false;
 }
 
 }  // namespace
@@ -141,8 +142,11 @@ void read_view_times(const Item& root, const FrameOrder& order, ScanHeader& head
   for (const double stop_s : stops_s) {
     header.acquisition.view_duration_s.push_back(stop_s / static_cast<double>(order.time_slots));
   }
-  if (order.time_slots > 1) {
-    read_gates(root, order, stops_s, header);
+  const bool is_exact = order.time_slots > 1 && read_gates(root, order, stops_s, header);
+  if (order.has_more_intervals) {
+    header.findings.push_back({Check::time, is_exact ? Verdict::passed : Verdict::warning,
+                               text("only the first R-R interval is used, since the others hold rejected beats",
+                                    is_exact ? "" : "; the file does not say how long they took: give --view-time")});
   }
 }
 

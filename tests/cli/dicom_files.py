@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 import pytest
-from support import Array, osem
+from support import Array, attributes, osem
 
 pydicom = pytest.importorskip("pydicom")
 
 FRAME = "1.2.826.0.1.3680043.8.498.1"
 STUDY = "1.2.826.0.1.3680043.8.498.2"
+RECON = "recon scan.dcm --threads 1 --force --active-rows all --iterations 1 --subsets 1"
 SOP_CLASSES = {
     "NM": "1.2.840.10008.5.1.4.1.1.20",
     "CT": "1.2.840.10008.5.1.4.1.1.2",
@@ -33,13 +34,13 @@ def decimals(values: Any) -> list[float]:
     return [round(float(value), 6) for value in values]
 
 
-def item(**attributes: Any) -> Any:
+def item(**tags: Any) -> Any:
     dataset = pydicom.Dataset()
-    dataset.update(attributes)
+    dataset.update(tags)
     return dataset
 
 
-def image_file(modality: str, pixels: Array, **attributes: Any) -> Any:
+def image_file(modality: str, pixels: Array, **tags: Any) -> Any:
     dataset = item(
         SOPClassUID=SOP_CLASSES[modality],
         SOPInstanceUID=pydicom.uid.generate_uid(),
@@ -58,7 +59,7 @@ def image_file(modality: str, pixels: Array, **attributes: Any) -> Any:
     )
     if pixels.ndim == 3:
         dataset.NumberOfFrames = len(pixels)
-    dataset.update(attributes)
+    dataset.update(tags)
     return dataset
 
 
@@ -76,6 +77,10 @@ def orientation(angle_deg: float, columns: int = 1, rows: int = 1) -> list[float
 def window(name: str, lower: float, upper: float) -> Any:
     energies = item(EnergyWindowLowerLimit=lower, EnergyWindowUpperLimit=upper)
     return item(EnergyWindowName=name, EnergyWindowRangeSequence=[energies])
+
+
+def code(value: str, meaning: str, scheme: str = "SCT", **more: Any) -> Any:
+    return item(CodeValue=value, CodingSchemeDesignator=scheme, CodeMeaning=meaning, **more)
 
 
 def rotation(views: int, step: float, start: float = 0, **more: Any) -> Any:
@@ -137,9 +142,7 @@ def sinograms(counts: Array, window: int = 0, slot: int = 0) -> Array:
     return counts[window, :, :, slot].reshape(-1, *counts.shape[-2:]).transpose(1, 0, 2)
 
 
-def write_series(
-    folder: str, values: Array, origin: Any, steps: Any, modality: str = "CT", **attributes: Any
-) -> list[Path]:
+def write_series(folder: str, values: Array, origin: Any, steps: Any, modality: str = "CT", **tags: Any) -> list[Path]:
     """One file a slice, with names and numbers that say nothing of the order. `steps` are along x, y and z."""
     Path(folder).mkdir(exist_ok=True, parents=True)
     steps = np.asarray(steps, float)
@@ -159,7 +162,7 @@ def write_series(
             ImageOrientationPatient=decimals((steps[:2] / sizes[:2, None]).ravel()),
             ImagePositionPatient=decimals(origin + index * steps[2]),
         )
-        dataset.update(attributes)
+        dataset.update(tags)
         paths.append(Path(folder, f"{series[-6:]}_{number}"))
         write(dataset, paths[-1])
     return paths
@@ -168,3 +171,22 @@ def write_series(
 def convert(source: object, output: str = "out.h5", flags: str = "") -> str:
     """Returns the log."""
     return osem(f"convert --force -o {output} {flags}", source).stderr
+
+
+def small_scan(starts: tuple[float, ...] = (0,), **more: Any) -> Any:
+    """Each head has 8 views of 6 rows and 8 bins, of 4 mm."""
+    scan = tomo(random_counts(1, len(starts), 1, 1, 8, 6, 8), 45 / len(starts), starts)
+    scan.update(more)
+    return scan
+
+
+def converted(scan: Any, flags: str = "") -> tuple[dict[str, Any], str]:
+    """The attributes of its copy in out.h5, and the log."""
+    write(scan)
+    log = convert("scan.dcm", flags=flags)
+    return attributes("out.h5"), log
+
+
+def assert_valid(path: str) -> None:
+    report = tool("dciodvfy", path)
+    assert "NMImage" in report and "Error" not in report, report

@@ -257,6 +257,7 @@ def test_jpeg_2000_is_refused_with_the_remedy() -> None:
         ({"ImageType": "ORIGINAL\\PRIMARY\\TOMO\\TRANSMISSION"}, "transmission"),
         ({"DetectorInformationSequence": [item(CollimatorType="FANB")]}, "fan-beam"),
         ({"DetectorInformationSequence": [item(CollimatorType="PINH")]}, "pinhole"),
+        ({"DetectorInformationSequence": [item(CollimatorGridName="LEUHR Fanbeam")]}, "only parallel holes"),
         ({"AngularViewVector": [1] * 24}, "both view 1"),
         ({"AngularViewVector": list(range(1, 25))}, "missing"),
         ({"AngularViewVector": [1, 2]}, "2 values but needs 24"),
@@ -305,7 +306,7 @@ def test_xmedcon_s_dicom_copy_of_the_heart_scan_is_the_same_scan(data: Path) -> 
 
 def test_view_times_come_from_the_frame_duration_shared_among_time_slots() -> None:
     write(two_heads(random_counts(1, 2, 1, 4, 6, 5, 7)))
-    osem(f"recon scan.dcm --time-slot 2 --calibration 90 -o image.h5 {QUICK}")
+    osem(f"recon scan.dcm --time-slot 2 --calibration 90 --mu none -o image.h5 {QUICK}")
     assert attributes("image.h5")["view_time_s"] == 5
 
 

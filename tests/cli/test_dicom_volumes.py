@@ -8,7 +8,20 @@ from typing import Any
 
 import numpy as np
 import pytest
-from dicom_files import FRAME, STUDY, convert, image_file, item, pydicom, random_counts, tomo, tool, write, write_series
+from dicom_files import (
+    FRAME,
+    STUDY,
+    assert_valid,
+    convert,
+    image_file,
+    item,
+    pydicom,
+    random_counts,
+    tomo,
+    tool,
+    write,
+    write_series,
+)
 from support import Array, attributes, load, osem, refusal, save
 
 # The grid of scan.dcm, which is 6 slices of 8 x 8 voxels.
@@ -55,13 +68,9 @@ def recon_tomo(stored: Array, first_z: float, spacing: float, **more: Any) -> An
 
 
 def true_values(path: str) -> Array:
+    """Head first, as osem has them."""
     image = pydicom.dcmread(path)
-    return np.asarray(image.pixel_array * float(image.RescaleSlope) + float(image.RescaleIntercept))
-
-
-def assert_valid(path: str) -> None:
-    report = tool("dciodvfy", path)
-    assert "NMImage" in report and "Error" not in report, report
+    return np.asarray(image.pixel_array[::-1] * float(image.RescaleSlope) + float(image.RescaleIntercept))
 
 
 @pytest.mark.parametrize("layout", ["head first", "feet first", "prone", "coronal"])
@@ -165,24 +174,69 @@ def test_several_series_in_a_folder_are_named() -> None:
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        ("remove", "gaps run from 4 to 8 mm"),
         ("cut", "cut short"),
-        ({"ImagePositionPatient": [-14, -14, 100]}, "several slices at"),
+        ({"ImagePositionPatient": [-9, -14, 92]}, "5 mm aside"),
         ({"PixelSpacing": [3, 3]}, "pixel size differs"),
         ({"Rows": 4, "Columns": 16}, "other slices are"),
     ],
 )
-def test_a_series_that_is_not_one_even_stack_is_refused(change: Any, words: str) -> None:
+def test_a_series_that_is_not_one_stack_is_refused(change: Any, words: str) -> None:
     path = write_series("ct", HOUNSFIELD, ORIGIN, STEPS)[2]
-    if change == "remove":
-        path.unlink()
-    elif change == "cut":
+    if change == "cut":
         path.write_bytes(path.read_bytes()[:-20])
     else:
         dataset = pydicom.dcmread(path)
         dataset.update(change)
         write(dataset, path)
     assert words in refusal("convert ct -o out.h5")
+
+
+def write_ramp(places_mm: list[float], modality: str = "CT", **more: Any) -> None:
+    """The value is 10 z."""
+    values = np.broadcast_to(10 * np.array(places_mm)[:, None, None], (len(places_mm), 4, 4))
+    for path, z in zip(write_series("ct", values, ORIGIN, STEPS, modality, **more), places_mm, strict=True):
+        dataset = pydicom.dcmread(path)
+        dataset.ImagePositionPatient[2] = z
+        write(dataset, path)
+
+
+@pytest.mark.parametrize(
+    ("places_mm", "step_mm"),
+    [([0, 2.5, 5, 7.5, 12.5, 17.5, 22.5], 2.5), ([0, 3, 6, 6, 9, 12], 3), ([0, 2, 4, 10, 12, 12], 2)],
+)
+def test_a_ct_s_uneven_or_repeated_slices_are_resampled_in_place(places_mm: list[float], step_mm: float) -> None:
+    write_ramp(places_mm)
+    convert("ct")
+    assert np.allclose(load("out.h5")[:, 0, 0], 10 * np.arange(0, places_mm[-1] + 1, step_mm))
+    assert np.allclose(load("out.h5", "affine_lps_mm")[2], [0, 0, step_mm, 0])
+
+
+def test_a_hole_in_a_ct_is_a_warning_with_its_size_or_if_wide_a_refusal() -> None:
+    write_scan()
+    write_ramp([76, 80, 84, 92, 96, 100, 104])
+    assert "a gap of 8 mm" in osem(f"{RECON} --ct ct -o image.h5 --accept ct-units").stderr
+    shutil.rmtree("ct")
+    write_ramp([72, 76, 80, 104, 108])
+    assert "4 to 24 mm apart" in refusal(f"{RECON} --ct ct -o image.h5")
+
+
+def test_several_phases_and_uneven_values_of_no_known_unit_are_not_blended() -> None:
+    write_ramp([0, 0, 4, 4, 8, 8])
+    assert "several slices at" in refusal("convert ct -o out.h5")
+    shutil.rmtree("ct")
+    write_ramp([0, 4, 12, 16], "PT")
+    assert "gaps run from 4 to 8 mm" in refusal("convert ct -o out.h5")
+
+
+def test_a_study_s_folder_gives_its_original_ct_and_tube_voltage() -> None:
+    write_series("study", HOUNSFIELD, ORIGIN, np.diag([4, 4, 4]), KVP=110)
+    write_series("study", HOUNSFIELD[:3], ORIGIN, STEPS[[0, 2, 1]], ImageType="DERIVED\\SECONDARY\\MPR")
+    write_series("study", HOUNSFIELD[:1], ORIGIN, STEPS, SeriesDescription="Dose report")
+    write_series("study", HOUNSFIELD, ORIGIN, STEPS, "PT")
+    write(recon_tomo(HOUNSFIELD + 1000, 100, -4), "study/spect.dcm")
+    convert("study")
+    assert np.array_equal(load("out.h5"), HOUNSFIELD)
+    assert attributes("out.h5")["tube_kvp"] == 110
 
 
 def test_a_map_in_another_unit_is_refused_with_the_likely_one() -> None:
@@ -230,7 +284,7 @@ def test_an_image_keeps_its_scan_s_patient_study_and_frame_of_reference(via: str
     nuclide = item(CodeValue="C-163A8", CodingSchemeDesignator="SRT", CodeMeaning="Technetium")
     drug = item(RadionuclideCodeSequence=[nuclide], RadionuclideTotalDose=740)
     write_scan(SpecificCharacterSet="ISO_IR 100", RadiopharmaceuticalInformationSequence=[drug], **kept)
-    osem(f"{RECON} --calibration 90 --decay-to start -o {via}")
+    osem(f"{RECON} --calibration 90 --mu none --decay-to start -o {via}")
     convert(via, "copy.dcm")
     image = pydicom.dcmread("copy.dcm")
     assert {keyword: image[keyword].value for keyword in kept} == kept
@@ -258,13 +312,15 @@ def test_an_image_that_the_disk_cannot_take_whole_is_not_left(missing_bytes: int
     assert sorted(path.name for path in Path().iterdir()) == ["image.h5", "whole.dcm"]
 
 
-def test_a_ct_s_padding_is_air() -> None:
+@pytest.mark.parametrize("limits", [(61024,), (61030, 61020), (-4512,)])
+def test_a_ct_s_padding_is_air_as_a_value_a_range_or_with_the_wrong_sign(limits: tuple[int, ...]) -> None:
     padded = HOUNSFIELD.copy()
     padded[:, 0] = 60000
     paths = write_series("ct", padded, ORIGIN, np.diag([4, 4, 4]))
     for path in paths:
         dataset = pydicom.dcmread(path)
-        dataset.add_new("PixelPaddingValue", "US", 61024)
+        for keyword, value in zip(("PixelPaddingValue", "PixelPaddingRangeLimit"), limits, strict=False):
+            dataset.add_new(keyword, "US" if value > 0 else "SS", value)
         write(dataset, path)
     convert("ct")
     assert np.array_equal(load("out.h5"), np.where(padded == 60000, -1000, padded))
@@ -274,6 +330,6 @@ def test_the_heart_scan_s_image_is_valid_and_about_its_axis(data: Path) -> None:
     osem("recon -o image.dcm --iterations 1 --threads 1", data / "scans/cardiac/cardiac.dcm")
     image = pydicom.dcmread("image.dcm")
     corner = image.DetectorInformationSequence[0].ImagePositionPatient
-    assert np.allclose(corner, [-213.780628, -221.780628, 237.180628])
-    assert image.SpacingBetweenSlices == -6.799385
+    assert np.allclose(corner, [-213.780628, -221.780628, 237.180628 - 63 * 6.799385])
+    assert image.SpacingBetweenSlices == 6.799385
     assert_valid("image.dcm")
