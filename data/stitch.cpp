@@ -144,8 +144,8 @@ Stitcher::Stitcher(std::vector<Bed> beds) : beds_(std::move(beds)), shifts_(beds
   }
   check_joints(order);
   placement_ = grid_;
-  placement_.origin_mm = turned(directions_, grid_.origin_mm);
-  std::ranges::for_each(placement_.steps_mm, [&](Point& step) { step = turned(directions_, step); });
+  placement_.origin_mm = to_patient(directions_, grid_.origin_mm);
+  std::ranges::for_each(placement_.steps_mm, [&](Point& step) { step = to_patient(directions_, step); });
   for (Index slice = 0; slice < shape_.slices; ++slice) {
     std::vector<Term>& terms = terms_[slice];
     if (terms.empty()) {
@@ -252,7 +252,7 @@ AxisPosition Stitcher::axis() const {
   Point centre = grid_.origin_mm;
   centre[0] += static_cast<double>(shape_.nx - 1) / 2 * grid_.steps_mm[0][0];
   centre[1] += static_cast<double>(shape_.ny - 1) / 2 * grid_.steps_mm[1][1];
-  return {turned(directions_, centre), grid_.steps_mm[2][2] < 0, directions_};
+  return {to_patient(directions_, centre), grid_.steps_mm[2][2] < 0, directions_};
 }
 
 Image Stitcher::join(std::span<const Image> images, bool scaled) const {

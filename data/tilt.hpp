@@ -8,16 +8,16 @@
 namespace osem {
 
 /// The camera's x, y and z, as unit vectors in the patient.
-using Directions = std::array<Point, 3>;
+using CameraAxes = std::array<Point, 3>;
 
 /// The last points to the head, whichever way the slices run.
-Directions directions_of(const Placement& placement);
+CameraAxes directions_of(const Placement& placement);
 
 /// Whether they are at right angles, and each is within 15 degrees of the patient's axis.
-bool is_slight_tilt(const Directions& directions);
+bool is_slight_tilt(const CameraAxes& directions);
 
 /// From the camera's coordinates to the patient's.
-Point turned(const Directions& directions, const Point& point);
+Point to_patient(const CameraAxes& directions, const Point& point);
 
 struct Straightened {
   Placement placement;
@@ -25,6 +25,6 @@ struct Straightened {
 };
 
 /// A grid in the camera's coordinates, turned about its centre to lie along their axes.
-Straightened straightened(Placement placement, const ImageShape& shape, const Directions& directions);
+Straightened straightened(Placement placement, const ImageShape& shape, const CameraAxes& directions);
 
 }  // namespace osem

@@ -68,7 +68,7 @@ def test_every_series_has_a_number_and_a_description_of_its_own() -> None:
     for name, window in ("Ruhe", 1), ("Ruhe", 2), ("Belastung " + "ä" * 25, 1):
         scan.SeriesDescription = name
         write(scan)
-        osem(f"{RECON} --window {window} --scatter none --replicates 2 -o image{name[0]}{window}.dcm")
+        osem(f"{RECON} --window {window} --scatter none --uncertainty 2 -o image{name[0]}{window}.dcm")
     images = [pydicom.dcmread(path) for path in sorted(Path().glob("image*.dcm"))]
     for keyword in "SeriesNumber", "SeriesDescription", "SeriesInstanceUID":
         assert len({image[keyword].value for image in images}) == 12

@@ -214,7 +214,7 @@ def test_a_ct_s_uneven_or_repeated_slices_are_resampled_in_place(places_mm: list
 def test_a_hole_in_a_ct_is_a_warning_with_its_size_or_if_wide_a_refusal() -> None:
     write_scan()
     write_ramp([76, 80, 84, 92, 96, 100, 104])
-    assert "a gap of 8 mm" in osem(f"{RECON} --ct ct -o image.h5 --accept ct-units").stderr
+    assert "a gap of 8 mm" in osem(f"{RECON} --ct ct -o image.h5").stderr
     shutil.rmtree("ct")
     write_ramp([72, 76, 80, 104, 108])
     assert "4 to 24 mm apart" in refusal(f"{RECON} --ct ct -o image.h5")
