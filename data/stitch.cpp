@@ -47,7 +47,7 @@ void check_bed(const Bed& bed) {
                      "give the scanner's DICOM file, or reconstruct it alone");
   }
   const Point& origin = bed.placement->origin_mm;
-  if (!std::isfinite(origin[0] + origin[1] + origin[2]) || !is_slight_tilt(directions_of(*bed.placement))) {
+  if (!std::isfinite(origin[0] + origin[1] + origin[2]) || !is_slight_tilt(camera_axes_of(*bed.placement))) {
     throw InputError(bed.name, ": its axes are not the patient's, so it cannot be stitched: reconstruct it alone");
   }
   if (bed.active.begin < 0 || bed.active.size() < 1 || bed.active.end > bed.shape.slices) {
@@ -162,7 +162,7 @@ Stitcher::Stitcher(std::vector<Bed> beds) : beds_(std::move(beds)), shifts_(beds
 }
 
 void Stitcher::straighten_beds() {
-  const auto height = [](const Bed& bed) { return std::pair(whole(bed).top_mm, directions_of(placement_of(bed))); };
+  const auto height = [](const Bed& bed) { return std::pair(whole(bed).top_mm, camera_axes_of(placement_of(bed))); };
   directions_ = height(std::ranges::max(beds_, {}, height)).second;
   for (Bed& bed : beds_) {
     const double size_mm = std::abs(rise_mm(bed));

@@ -19,7 +19,7 @@ Eigen::Matrix3d as_columns(const CameraAxes& directions) {
 
 }  // namespace
 
-CameraAxes directions_of(const Placement& placement) {
+CameraAxes camera_axes_of(const Placement& placement) {
   const auto& [x, y, z] = placement.steps_mm;
   const auto unit = [](const Point& step, double sign) {
     return as_point(as_vector(step) / std::copysign(as_vector(step).norm(), sign));

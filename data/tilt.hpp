@@ -11,7 +11,7 @@ namespace osem {
 using CameraAxes = std::array<Point, 3>;
 
 /// The last points to the head, whichever way the slices run.
-CameraAxes directions_of(const Placement& placement);
+CameraAxes camera_axes_of(const Placement& placement);
 
 /// Whether they are at right angles, and each is within 15 degrees of the patient's axis.
 bool is_slight_tilt(const CameraAxes& directions);
