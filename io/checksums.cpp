@@ -35,9 +35,8 @@ std::string hash_file(const FilePath& file) {
   });
 }
 
-std::string hash_input(const FilePath& file_or_folder) {
+std::string hash_input(const FilePath& file_or_folder, const std::vector<FilePath>& companions) {
   std::error_code error;
-  const std::vector<FilePath> companions = companion_files(file_or_folder);
   if (companions.empty()) {
     return hash_file(file_or_folder);
   }
@@ -65,10 +64,14 @@ Checksums::Entry& Checksums::entry_for(const FilePath& file_or_folder) {
 }
 
 std::string Checksums::of(const FilePath& file_or_folder) {
-  Entry& entry = entry_for(file_or_folder);
+  return of(RunInputs::Input{file_or_folder, companion_files(file_or_folder)});
+}
+
+std::string Checksums::of(const RunInputs::Input& input) {
+  Entry& entry = entry_for(input.name);
   const std::scoped_lock lock(entry.mutex);
   if (entry.checksum.empty()) {
-    entry.checksum = hash_input(file_or_folder);
+    entry.checksum = hash_input(input.name, input.companions);
   }
   return entry.checksum;
 }

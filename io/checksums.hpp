@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "io/file_error.hpp"
+#include "io/run_inputs.hpp"
 
 namespace osem {
 
@@ -19,6 +19,7 @@ class Checksums {
   /// Of a lone file, what `xxhsum -H2` prints. That of a folder, or of a file that names others, covers them all.
   /// Throws InputError, starting with the file's name.
   std::string of(const FilePath& file_or_folder);
+  std::string of(const RunInputs::Input& input);
 
  private:
   struct Entry {

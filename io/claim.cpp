@@ -2,12 +2,12 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <random>
 #include <set>
+#include <tuple>
 
 namespace osem {
 namespace {
@@ -30,38 +30,46 @@ std::string hidden_stem(const FilePath& file) {
   return (file.parent_path() / text(".", part, ".osem-")).string();
 }
 
-bool is_at(const Descriptor& descriptor, const FilePath& path) {
-  struct stat opened {};
-  struct stat named {};
-  return fstat(*descriptor, &opened) == 0 && lstat(path.c_str(), &named) == 0 && opened.st_ino == named.st_ino;
-}
-
-/// Nothing if the file system has no locks.
-std::optional<Descriptor> take_lock(const FilePath& path) {
+/// Any other failure than another holder's is a file system that has no locks.
+Descriptor take_lock(const FilePath& path) {
   while (true) {
     Descriptor lock(path, O_RDWR | O_CREAT);
-    if (flock(*lock, LOCK_EX | LOCK_NB) != 0) {
-      if (errno == EWOULDBLOCK) {
-        throw InputError("is being written by another run: wait for it to end, or choose another name");
-      }
-      unlink(path.c_str());
-      return std::nullopt;
+    if (flock(*lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+      throw InputError("is being written by another run: wait for it to end, or choose another name");
     }
     // Otherwise its last holder removed it between the two calls above.
-    if (is_at(lock, path)) {
+    if (lock.is_at(path)) {
       return lock;
     }
   }
 }
 
+std::uint64_t new_token() {
+  std::random_device source;
+  return std::uniform_int_distribution<std::uint64_t>()(source);
+}
+
+FilePath temporary_name(const std::string& stem, std::uint64_t token, Claim::Use use) {
+  return text(stem, use == Claim::Use::output ? "new-" : "draft-", std::hex, token);
+}
+
+void remove_temporaries(const std::string& stem, std::uint64_t token) {
+  for (const Claim::Use use : {Claim::Use::output, Claim::Use::draft}) {
+    unlink(temporary_name(stem, token, use).c_str());
+  }
+}
+
 }  // namespace
 
-Claim::Claim(const FilePath& file) : stem_(hidden_stem(file)) {
+Claim::Claim(const FilePath& file) : stem_(hidden_stem(file)), token_(new_token()) {
   const auto delay = delay_abandoning();
-  lock_ = take_lock(hidden("lock"));
-  if (!lock_) {
-    stem_ += text(getpid(), "-", std::random_device{}(), "-");  // Names that no other process uses.
+  const int lock = *lock_.emplace(take_lock(hidden("lock")));
+  if (std::uint64_t earlier = 0; read_at(lock, 0, std::as_writable_bytes(std::span(&earlier, 1)))) {
+    remove_temporaries(stem_, earlier);
+    check_call(faccessat(AT_FDCWD, file.parent_path().c_str(), W_OK, AT_EACCESS));
   }
+  // If this fails, as on a full disk, so will the output, and it gives the cause.
+  std::ignore = write(lock, &token_, sizeof(token_));
   open_claims().claims.insert(this);
 }
 
@@ -71,16 +79,16 @@ Claim::~Claim() {
   open_claims().claims.erase(this);
 }
 
-FilePath Claim::new_temporary() const {
+FilePath Claim::new_temporary(Use use) const {
   const auto delay = delay_abandoning();
-  FilePath path = hidden("new");
+  FilePath path = temporary_name(stem_, token_, use);
   unlink(path.c_str());
   const Descriptor created(path, O_WRONLY | O_CREAT | O_EXCL);
   return path;
 }
 
 void Claim::remove_files() const {
-  unlink(hidden("new").c_str());
+  remove_temporaries(stem_, token_);
   unlink(hidden("lock").c_str());
 }
 

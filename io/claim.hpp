@@ -1,7 +1,9 @@
-// One process's sole right to write a file, and to the hidden files beside it in which the work is done.
-// Their names follow from the file's, so what a killed process leaves is found by the next one.
+// One process's right to write a file, and to the hidden files beside it in which the work is done.
+// A lock keeps other runs away, but some file systems have none, and some have one for each host. So no two claims
+// share a temporary file. The lock's file names its holder's, and the next holder removes what a killed one left.
 #pragma once
 
+#include <cstdint>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -18,16 +20,19 @@ class Claim {
   Claim& operator=(const Claim&) = delete;
   ~Claim();
 
-  /// For image.h5, .image.h5.osem-PURPOSE
+  /// For image.h5, .image.h5.osem-PURPOSE. A later run finds it by that name.
   [[nodiscard]] FilePath hidden(const char* purpose) const { return stem_ + purpose; }
-  /// A new, empty hidden file, which is removed with the claim if it is still there.
-  [[nodiscard]] FilePath new_temporary() const;
+
+  /// This claim's own hidden files, which are removed with it if they are still there.
+  enum class Use { output, draft };
+  [[nodiscard]] FilePath new_temporary(Use use) const;
 
  private:
   friend void abandon_claims();
   void remove_files() const;
 
   std::string stem_;
+  std::uint64_t token_;
   std::optional<Descriptor> lock_;
 };
 

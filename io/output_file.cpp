@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <fstream>
 #include <system_error>
+#include <tuple>
 #include <utility>
 
 #include "io/claim.hpp"
@@ -32,12 +33,8 @@ void rename_to_new(const FilePath& temporary, const FilePath& target) {
   fs::rename(temporary, target);
 }
 
-void check_target(const FilePath& path, const std::vector<FilePath>& inputs, bool replace) {
-  for (const FilePath& input : inputs) {
-    if (std::error_code missing; fs::equivalent(path, input, missing)) {
-      throw InputError("is the input ", input.string(), ", and an input is never replaced: choose another name");
-    }
-  }
+void check_target(const FilePath& path, const RunInputs& inputs, bool replace) {
+  inputs.check_spared_by(path);
   if (exists(path) && !is_regular_file(path)) {
     throw InputError("is ", is_directory(path) ? "a folder" : "a pipe or a device", ": name a file to write");
   }
@@ -46,9 +43,19 @@ void check_target(const FilePath& path, const std::vector<FilePath>& inputs, boo
   }
 }
 
-/// A new temporary file, which is removed unless it has been renamed.
+/// Where locks do not hold, another run can take this one's files away.
+[[noreturn]] void fail_taken() { throw std::system_error(std::make_error_code(std::errc::no_such_file_or_directory)); }
+
+/// A new temporary file, which is removed unless it has been renamed. It is never more public than the target.
 struct Temporary {
-  explicit Temporary(const Claim& claim) : path(claim.new_temporary()) {}
+  Temporary(const Claim& claim, const FilePath& target, Claim::Use use = Claim::Use::output)
+      : path(claim.new_temporary(use)) {
+    if (exists(target)) {
+      copy_access(target, path);
+      std::error_code no_modes;
+      permissions(path, fs::perms::owner_read | fs::perms::owner_write, fs::perm_options::add, no_modes);
+    }
+  }
   Temporary(const Temporary&) = delete;
   Temporary& operator=(const Temporary&) = delete;
   ~Temporary() { unlink(path.c_str()); }
@@ -58,7 +65,7 @@ struct Temporary {
 
 }  // namespace
 
-OutputFile::OutputFile(FilePath path, std::vector<FilePath> inputs, bool replace)
+OutputFile::OutputFile(FilePath path, RunInputs inputs, bool replace)
     : path_(std::move(path)), inputs_(std::move(inputs)), replace_(replace) {
   about_file(path_, [&] {
     try {
@@ -68,7 +75,6 @@ OutputFile::OutputFile(FilePath path, std::vector<FilePath> inputs, bool replace
         throw InputError("the folder ", path_.parent_path().string(), " does not exist: create it first");
       }
       claim_ = std::make_shared<const Claim>(target_);
-      const Temporary trial(*claim_);
       check_replaceable();  // Its last holder may just have written it.
     } catch (const std::system_error& error) {
       throw InputError("cannot be written: ", error.code().message(), "; choose another place");
@@ -82,29 +88,46 @@ void OutputFile::check_replaceable() const {
   check_target(target_, inputs_, replace_);
 }
 
-OutputFile OutputFile::replacing() const {
+std::vector<FilePath> OutputFile::paths() const {
+  return data_ ? std::vector{path_, data_->path_} : std::vector{path_};
+}
+
+OutputFile OutputFile::replacing(bool replace) const {
   OutputFile copy = *this;
-  copy.replace_ = true;
+  copy.replace_ = replace;
+  explain_failure([&] { copy.check_replaceable(); });
+  if (data_) {
+    std::ignore = data_->replacing(replace);
+  }
   return copy;
 }
 
 OutputFile OutputFile::with_ending(const FilePath& ending) const {
-  OutputFile data(FilePath(is_symlink(path_) ? target_ : path_).replace_extension(ending), inputs_, true);
-  explain_failure([&] {
-    settle_pair(data);
-    check_replaceable();
-  });
-  data.replace_ = replace_;
-  data.explain_failure([&] { data.check_replaceable(); });
-  return data;
+  if (!data_ || data_->path_.extension() != ending) {
+    data_ = std::make_shared<const OutputFile>(FilePath(is_symlink(path_) ? target_ : path_).replace_extension(ending),
+                                               inputs_, true);
+    explain_failure([&] {
+      settle_pair(*data_);
+      check_replaceable();
+    });
+  }
+  return data_->replacing(replace_);
 }
 
 void OutputFile::explain_failure(const std::function<void()>& work) const {
   try {
     about_file(path_, work);
   } catch (const std::system_error& error) {
-    throw std::runtime_error(text(path_.string(), ": could not be written: ", error.code().message()));
+    throw std::runtime_error(text(path_.string(), ": could not be written: ",
+                                  error.code() == std::errc::no_such_file_or_directory
+                                      ? "another run is writing it too, or its folder is gone"
+                                      : error.code().message()));
   }
+}
+
+void OutputFile::make_ready(const FilePath& temporary) const {
+  flush(temporary);
+  copy_access(target_, temporary);
 }
 
 void OutputFile::publish(const FilePath& temporary) const {
@@ -118,9 +141,10 @@ void OutputFile::publish(const FilePath& temporary) const {
 
 void OutputFile::write(const std::function<void(const FilePath& temporary)>& fill) const {
   explain_failure([&] {
-    const Temporary temporary(*claim_);
+    const Temporary temporary(*claim_, target_);
     fill(temporary.path);
-    flush(temporary.path);
+    make_ready(temporary.path);
+    inputs_.check_unchanged();
     const auto delay = delay_abandoning();
     publish(temporary.path);
   });
@@ -130,15 +154,32 @@ void OutputFile::write(std::span<const unsigned char> bytes) const {
   write([&](const FilePath& temporary) { write_bytes(temporary, {std::as_bytes(bytes)}); });
 }
 
+void OutputFile::write(std::string_view bytes) const {
+  write([&](const FilePath& temporary) { write_bytes(temporary, {std::as_bytes(std::span(bytes))}); });
+}
+
 FilePath OutputFile::unfinished(Unfinished which) const {
   return claim_->hidden(which == Unfinished::content ? "part" : "journal");
 }
 
-void OutputFile::write_finished() const {
+void OutputFile::draft(const std::function<void(const FilePath& temporary)>& use) const {
+  use(Temporary(*claim_, target_, Claim::Use::draft).path);
+}
+
+void OutputFile::write_finished(const Descriptor& content, const std::function<void()>& finish) const {
+  const FilePath shared_name = unfinished(Unfinished::content);
   explain_failure([&] {
-    flush(unfinished(Unfinished::content));
-    const auto delay = delay_abandoning();
-    publish(unfinished(Unfinished::content));
+    flush(shared_name);  // The slow part comes while a later run could still take the work up.
+    if (!content.is_at(shared_name)) {
+      fail_taken();
+    }
+  });
+  write([&](const FilePath& temporary) {
+    fs::rename(shared_name, temporary);
+    if (!content.is_at(temporary)) {
+      fail_taken();
+    }
+    finish();
   });
 }
 
@@ -150,15 +191,16 @@ void OutputFile::discard_unfinished() const {
 void OutputFile::write_with(const OutputFile& data,
                             const std::function<void(const FilePath& header, const FilePath& data)>& fill) const {
   explain_failure([&] {
-    const Temporary new_header(*claim_);
-    const Temporary new_data(*data.claim_);
+    const Temporary new_header(*claim_, target_);
+    const Temporary new_data(*data.claim_, data.target_);
     fill(new_header.path, new_data.path);
-    flush(new_header.path);
-    flush(new_data.path);
+    make_ready(new_header.path);
+    data.make_ready(new_data.path);
+    inputs_.check_unchanged();
+    const Descriptor own_data(new_data.path, O_PATH);
 
     // The old header goes first and the new one comes last, so no header ever names data that is not its own.
     const auto delay = delay_abandoning();
-    bool has_new_data = false;
     try {
       for (const OutputFile* file : {this, &data}) {
         if (replace_ && exists(file->target_)) {
@@ -166,16 +208,18 @@ void OutputFile::write_with(const OutputFile& data,
         }
       }
       data.publish(new_data.path);
-      has_new_data = true;
       publish(new_header.path);
     } catch (const std::system_error&) {
-      if (has_new_data) {
+      if (own_data.is_at(data.target_)) {
         unlink(data.target_.c_str());
       }
       settle_pair(data);
       throw;
     }
     settle_pair(data);
+    if (!own_data.is_at(data.target_)) {
+      fail_taken();
+    }
   });
 }
 

@@ -29,14 +29,13 @@ std::uint64_t checksum(const StoredPiece& piece, std::span<const float> values) 
 
 }  // namespace
 
-PartialImage::PartialImage(OutputFile file, const ImageShape& shape, const VolumeLabel& label,
-                           const Attributes& settings, const std::string& key)
+PartialImage::PartialImage(OutputFile file, const ImageShape& shape, const std::string& key)
     : file_(std::move(file)), shape_(shape) {
   const std::string full_key = text(key, " ", shape.slices, " ", shape.ny, " ", shape.nx);
   file_.explain_failure([&] {
     try {
       if (!take_up(full_key)) {
-        start(label, settings, full_key);
+        start(full_key);
       }
     } catch (const std::system_error&) {
       file_.discard_unfinished();
@@ -57,9 +56,8 @@ bool PartialImage::take_up(const std::string& key) {
   }
   std::ifstream lines(journal);
   std::string line;
-  std::uintmax_t size = 0;
-  if (!std::getline(lines, line) || line != key || !(lines >> offset_ >> size) || size != file_size(content) ||
-      lines.eof()) {
+  if (!std::getline(lines, line) || line != key || !(lines >> offset_) || lines.eof() ||
+      static_cast<Index>(file_size(content)) < offset_of(shape_.slices)) {
     return false;
   }
   content_.emplace(content, O_RDWR);
@@ -89,18 +87,19 @@ bool PartialImage::take_up(const std::string& key) {
   return true;
 }
 
-void PartialImage::start(const VolumeLabel& label, const Attributes& settings, const std::string& key) {
+void PartialImage::start(const std::string& key) {
   file_.discard_unfinished();
-  const FilePath content = file_.unfinished(Unfinished::content);
-  content_.emplace(content, O_RDWR | O_CREAT | O_EXCL);
-  offset_ = hdf5::reserve_volume(content, shape_, label, settings);
-  // A disk that is too small is found now, and not after hours of computing.
-  if (fallocate(**content_, 0, 0, offset_of(shape_.slices)) != 0 && errno != EOPNOTSUPP) {
-    check_call(-1);
-  }
-  flush(content);
+  file_.draft([&](const FilePath& content) {
+    offset_ = hdf5::reserve_volume(content, shape_, {}, {});
+    // A disk that is too small is found now, and not after hours of computing.
+    if (fallocate(*content_.emplace(content, O_RDWR), 0, 0, offset_of(shape_.slices)) != 0 && errno != EOPNOTSUPP) {
+      check_call(-1);
+    }
+    flush(content);
+    rename(content, file_.unfinished(Unfinished::content));
+  });
   journal_.emplace(file_.unfinished(Unfinished::journal), O_WRONLY | O_CREAT | O_EXCL);
-  append(text(key, "\n", offset_, " ", file_size(content)));
+  append(text(key, "\n", offset_));
 }
 
 void PartialImage::append(const std::string& line) {
@@ -110,9 +109,31 @@ void PartialImage::append(const std::string& line) {
 }
 
 void PartialImage::store(const StoredPiece& piece, std::span<const float> values) {
+  file_.inputs().check_unchanged();
   file_.explain_failure([&] {
     write_at(**content_, offset_of(piece.slices.begin), std::as_bytes(values));
     append(text(checksum(piece, values), " ", describe(piece)));
+  });
+}
+
+/// Warnings are known only now. So all that lies before and after the voxels is taken from a new file that has none.
+void PartialImage::publish(const VolumeLabel& label, const Attributes& settings) const {
+  file_.write_finished(*content_, [&] {
+    file_.draft([&](const FilePath& labelled) {
+      if (hdf5::reserve_volume(labelled, shape_, label, settings) != offset_) {
+        throw std::runtime_error(text(file_.path().string(), ": was begun with another HDF5 library: run it again"));
+      }
+      const Descriptor source(labelled, O_RDONLY);
+      const auto size = static_cast<Index>(file_size(labelled));
+      for (const Range part : {Range{0, offset_}, Range{offset_of(shape_.slices), size}}) {
+        std::vector<std::byte> bytes(part.size());
+        if (!read_at(*source, part.begin, bytes)) {
+          throw std::system_error(std::make_error_code(std::errc::io_error));
+        }
+        write_at(**content_, part.begin, bytes);
+      }
+      check_call(ftruncate(**content_, size));
+    });
   });
 }
 

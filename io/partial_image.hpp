@@ -22,20 +22,20 @@ struct StoredPiece {
 class PartialImage {
  public:
   /// Takes up what an earlier run with the same one-line `key` left. Otherwise it starts anew, and reserves the space.
-  PartialImage(OutputFile file, const ImageShape& shape, const VolumeLabel& label, const Attributes& settings,
-               const std::string& key);
+  PartialImage(OutputFile file, const ImageShape& shape, const std::string& key);
 
   /// Those that an earlier run stored.
   [[nodiscard]] const std::vector<StoredPiece>& earlier() const { return earlier_; }
+  /// Throws if an input has changed, since the piece may then be of other counts than the key says.
   void store(const StoredPiece& piece, std::span<const float> values);
 
   /// When every slice is stored, one of these ends the work: the first if the output is HDF5.
-  void publish() const { file_.write_finished(); }
+  void publish(const VolumeLabel& label, const Attributes& settings) const;
   [[nodiscard]] Image read() const;
 
  private:
   [[nodiscard]] bool take_up(const std::string& key);
-  void start(const VolumeLabel& label, const Attributes& settings, const std::string& key);
+  void start(const std::string& key);
   void append(const std::string& line);
   [[nodiscard]] Index offset_of(Index slice) const;
 

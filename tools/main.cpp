@@ -1,4 +1,7 @@
 // The `osem` program. This is the one place where errors are printed.
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <csignal>
 #include <cstdlib>
 #include <iostream>
@@ -16,6 +19,15 @@ namespace {
 Exit fail(Exit status, const char* message) {
   log::write(log::Level::error, message);
   return status;
+}
+
+/// Otherwise the next files to be opened would take their numbers, and with them what is printed.
+void open_closed_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0) {
+      open("/dev/null", O_RDWR);  // It gets the lowest free number.
+    }
+  }
 }
 
 Exit run(int argc, const char* const* argv) {
@@ -36,6 +48,7 @@ Exit run(int argc, const char* const* argv) {
 }  // namespace osem
 
 int main(int argc, char** argv) {
+  osem::open_closed_streams();
   // A limit on file size then fails the write, as a full disk does, and the temporary file is removed.
   std::signal(SIGXFSZ, SIG_IGN);
   // osem uses one stream, and a CUDA context with one queue instead of eight starts sooner.

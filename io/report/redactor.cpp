@@ -12,8 +12,8 @@ namespace {
 
 constexpr auto npos = std::string_view::npos;
 constexpr const char* removed = "[removed]";
-constexpr std::string_view before_word = " \t\r\n,;('\"=[";
-constexpr std::string_view after_word = " \t\r\n,;)'\"]";
+constexpr std::string_view before_word = " \t\r\n,;('\"`=[";
+constexpr std::string_view after_word = " \t\r\n,;)'\"`]";
 
 bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 bool is_letter(char letter) { return letter >= 'a' && letter <= 'z'; }
@@ -186,8 +186,9 @@ std::string Redactor::operator()(std::string_view words) const {
 }
 
 Attributes Redactor::operator()(const Attributes& settings) const {
-  constexpr std::array left_out{"dicom_attributes", "start_date", "start_time",     "frame_of_reference",
-                                "command",          "config",     "input_checksums"};
+  constexpr std::array left_out{"dicom_attributes",   "start_date",     "start_time",
+                                "frame_of_reference", "command",        "config",
+                                "input_checksums",    "injection_date", "injection_time"};
   Attributes result;
   for (const auto& [name, value] : settings) {
     if (std::ranges::find(left_out, name) != left_out.end()) {
@@ -197,7 +198,8 @@ Attributes Redactor::operator()(const Attributes& settings) const {
     if (words == nullptr) {
       result[name] = value;
     } else {
-      result[name] = name.ends_with("decay_to") && *words != "start" ? removed : (*this)(*words);
+      result[name] =
+          name.ends_with("decay_to") && *words != "start" && *words != "injection" ? removed : (*this)(*words);
     }
   }
   return result;

@@ -1,6 +1,7 @@
 #include "io/report/report.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <iomanip>
 #include <numeric>
@@ -42,6 +43,7 @@ Report anonymous(Report report) {
   }
   report.settings = redacted(report.settings);
   std::ranges::for_each(report.warnings, [&](std::string& warning) { warning = redacted(warning); });
+  std::ranges::for_each(report.findings, [&](Finding& finding) { finding.words = redacted(finding.words); });
   std::ranges::for_each(report.fits, [&](Fit& fit) { fit.name = redacted(fit.name); });
   std::ranges::for_each(report.timings, [&](Timing& timing) { timing.step = redacted(timing.step); });
   return report;
@@ -108,6 +110,18 @@ std::string warning_section(std::vector<std::string> warnings) {
   return section("Warnings", warnings.empty() ? "<p>None.</p>" : report::bullet_list(warnings));
 }
 
+std::string check_section(const std::vector<Finding>& findings) {
+  constexpr std::array verdicts{"passed", "warning", "accepted", "refused"};
+  Rows rows;
+  for (const Finding& finding : findings) {
+    rows.push_back({std::string(check_name(finding.check)),
+                    text(verdicts.at(static_cast<std::size_t>(finding.verdict)), ": ", finding.words)});
+  }
+  return section("Checks", report::row_table(rows),
+                 "A check that is not listed had nothing to go by, or nothing to measure. An accepted one would have "
+                 "refused the study, but for --accept.");
+}
+
 std::string region_section(const std::optional<RegionTable>& regions) {
   if (!regions) {
     return {};
@@ -162,6 +176,7 @@ std::string page(const Report& report) {
                                       : "Names, IDs, dates, UIDs and file names are left out of this page."},
        {"summary", report::row_table(summary_rows(report))},
        {"warnings", warning_section(report.warnings)},
+       {"checks", check_section(report.findings)},
        {"regions", region_section(report.regions)},
        {"fits", fit_section(report.fits)},
        {"settings", section("Settings", report::row_table(setting_rows(report.settings)))},
@@ -181,11 +196,6 @@ std::string report_html(const Report& report) {
     throw InputError("the report's image must have x to the patient's left and y to the back");
   }
   return report.identifiers ? page(report) : page(anonymous(report));
-}
-
-void write_report(const OutputFile& file, const Report& report) {
-  const std::string html = report_html(report);
-  file.write([&](const FilePath& temporary) { write_bytes(temporary, {std::as_bytes(std::span(html))}); });
 }
 
 }  // namespace osem

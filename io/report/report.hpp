@@ -6,9 +6,10 @@
 #include <vector>
 
 #include "data/acquisition.hpp"
+#include "data/checks.hpp"
 #include "data/regions.hpp"
 #include "io/attributes.hpp"
-#include "io/output_file.hpp"
+#include "io/file_error.hpp"
 #include "io/report/fit.hpp"
 #include "io/volume_view.hpp"
 
@@ -32,6 +33,7 @@ struct Report {
   std::vector<Fit> fits{};
   Attributes settings{};
   std::vector<std::string> warnings{};
+  std::vector<Finding> findings{};
   std::vector<Timing> timings{};
   std::vector<FilePath> files{};  ///< All that were read or written: their names may be the patient's.
   bool identifiers = false;       ///< Whether the page may name the patient, the study, its dates and its files.
@@ -39,6 +41,5 @@ struct Report {
 
 /// Throws InputError if the volumes differ in shape.
 std::string report_html(const Report& report);
-void write_report(const OutputFile& file, const Report& report);
 
 }  // namespace osem

@@ -1,5 +1,8 @@
 #include "projector/cuda/device.hpp"
 
+#include <cuda.h>
+#include <dlfcn.h>
+
 #include "data/error.hpp"
 #include "projector/cuda/kernels.hpp"
 #include "projector/gpu_arrays.hpp"
@@ -14,13 +17,24 @@ const void* any_kernel() {
   return kernels.front();
 }
 
-std::optional<int> current_device() {
-  int device = 0;
-  if (cudaGetDevice(&device) != cudaSuccess) {
-    cudaGetLastError();  // Clears it, so that it is not blamed on a later call.
-    return std::nullopt;
+/// A function of the driver, which the runtime has loaded. Null if it has not, and then no thread has a context.
+template <class Function>
+Function* driver_function(const char* name) {
+  void* driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+  if (driver == nullptr) {
+    return nullptr;
   }
-  return device;
+  void* function = dlsym(driver, name);
+  dlclose(driver);
+  return reinterpret_cast<Function*>(function);
+}
+
+/// Nothing if the thread has no context. The runtime would answer 0 then, and going back to that would create one
+/// there.
+std::optional<int> current_device() {
+  auto* const get_device = driver_function<CUresult(CUdevice*)>("cuCtxGetDevice");
+  CUdevice device = 0;
+  return get_device != nullptr && get_device(&device) == CUDA_SUCCESS ? std::optional<int>(device) : std::nullopt;
 }
 
 }  // namespace
@@ -28,8 +42,13 @@ std::optional<int> current_device() {
 KeptDevice::KeptDevice() : earlier_(current_device()) {}
 
 KeptDevice::~KeptDevice() {
-  if (earlier_ && earlier_ != current_device()) {
+  if (earlier_ == current_device()) {
+    return;
+  }
+  if (earlier_) {
     cudaSetDevice(*earlier_);
+  } else if (auto* const set_context = driver_function<CUresult(CUcontext)>("cuCtxSetCurrent")) {
+    set_context(nullptr);
   }
 }
 
@@ -104,6 +123,14 @@ Device::Device(int index) : index_(index) {
   staging_.emplace();
 }
 
+// On a thread that has no context, freeing anything would create one on GPU 0.
+Device::~Device() {
+  const KeptDevice kept;
+  cudaSetDevice(index_);
+  staging_.reset();
+  stream_.reset();
+}
+
 Stream Device::stream() const {
   check(cudaSetDevice(index_), "select the GPU");
   return {stream_.get(), hardware_.compute_major >= 9};
@@ -132,6 +159,8 @@ void* Device::allocate(Index bytes) const {
 }
 
 void Device::free(void* memory, Index bytes) const noexcept {
+  const KeptDevice kept;
+  cudaSetDevice(index_);
   cudaFree(memory);
   held_bytes_ -= bytes;
 }

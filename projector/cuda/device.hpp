@@ -27,6 +27,10 @@ void order_streams(cudaStream_t first, cudaStream_t second);
 class Device {
  public:
   explicit Device(int index);
+  Device(const Device&) = delete;
+  Device& operator=(const Device&) = delete;
+  /// Like free(), it may be called on any thread, whose current device it leaves as it was.
+  ~Device();
 
   /// Makes this the calling thread's device, and returns the stream that all its work goes to.
   [[nodiscard]] Stream stream() const;

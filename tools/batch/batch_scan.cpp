@@ -1,33 +1,11 @@
 #include "tools/batch/batch_scan.hpp"
 
-#include "io/files.hpp"
+#include "projector/device_lost.hpp"
+#include "tools/batch/earlier_files.hpp"
 #include "tools/failure.hpp"
 #include "tools/output/provenance.hpp"
 
 namespace osem {
-namespace {
-
-FilePath resolved(const FilePath& file) {
-  std::error_code error;
-  return canonical(file, error);
-}
-
-/// The image is written first, so a file that is older belongs to an earlier image.
-bool is_complete(const OutputNames& names) {
-  const std::vector<FilePath> files = names.all();
-  return std::ranges::all_of(files, [&](const FilePath& file) {
-    return exists(file) && last_write_time(file) >= last_write_time(files.front());
-  });
-}
-
-void add_saved_warnings(const FilePath& image, std::vector<std::string>& warnings) {
-  std::istringstream lines(find_text(read_summary(image).attributes, "warnings"));
-  for (std::string line; std::getline(lines, line);) {
-    warnings.push_back(line);
-  }
-}
-
-}  // namespace
 
 ReconOptions options_for(const BatchOptions& options, const ListedScan& scan) {
   ReconOptions own = options.recon;
@@ -40,25 +18,21 @@ ReconOptions options_for(const BatchOptions& options, const ListedScan& scan) {
   return own;
 }
 
-BatchScans::BatchScans(const BatchOptions& options, const std::vector<ListedScan>& all, Engine& engine)
-    : options_(&options), engine_(&engine) {
+BatchScans::BatchScans(const BatchOptions& options, const std::vector<ListedScan>& all, BatchInputs& inputs,
+                       RunInputs shared, Engine& engine)
+    : options_(options), inputs_(&inputs), shared_(std::move(shared)), engine_(&engine) {
+  // Each scan copies the options, which must not take longer in a larger batch.
+  options_.recon.scans.clear();
+  std::ranges::find(options_.recon.given, "scan", &GivenFlag::name)->words.clear();
   for (const ListedScan& scan : all) {
-    inputs_[resolved(scan.file)] = scan.file;
     by_stem_[scan.stem] = scan.file;
   }
-  inputs_.erase(FilePath());
 }
 
 void BatchScans::check_names(const OutputNames& names, const ListedScan& scan, bool is_time_slot) const {
-  for (const FilePath& file : names.all()) {
-    if (const auto input = inputs_.find(resolved(file)); input != inputs_.end()) {
-      throw InputError(file.string(), ": is the input ", input->second.string(),
-                       ", and an input is never replaced: choose another --output-dir");
-    }
-  }
   for (const FilePath& file : given_paths({is_time_slot ? names.image : std::nullopt, names.deviation})) {
     const std::string name = file.filename().string();
-    if (const auto other = by_stem_.find(name.substr(0, name.size() - options_->ending.size()));
+    if (const auto other = by_stem_.find(name.substr(0, name.size() - options_.ending.size()));
         other != by_stem_.end()) {
       throw InputError(file.string(), ": would be written for both ", scan.file.string(), " and ",
                        other->second.string(), ": rename one");
@@ -68,9 +42,11 @@ void BatchScans::check_names(const OutputNames& names, const ListedScan& scan, b
 
 void BatchScans::reconstruct(const ListedScan& scan, const Advance& advance, const log::Recording& recording,
                              Outcome& outcome) {
-  const ReconOptions options = options_for(*options_, scan);
+  const ReconOptions options = options_for(options_, scan);
+  const RunInputs inputs = RunInputs{scan.file}.with(shared_);
   const std::vector<ScanSource> sources = open_beds(options);
-  const Attributes made_from = provenance("recon", options.given, input_files(options), checksums_);
+  const Attributes made_from = provenance("recon", options.given, inputs, checksums_);
+  inputs.check_unchanged();  // The shared files were read, and their checksums taken, for an earlier scan.
   const Range slots = sources.front().time_slots();
   std::vector<SlotOutput> outputs;
   for (Index slot = slots.begin; slot < slots.end; ++slot) {
@@ -79,17 +55,19 @@ void BatchScans::reconstruct(const ListedScan& scan, const Advance& advance, con
     const FilePath image = names.all().front();
     outcome.image += text(outcome.image.empty() ? "" : " | ", image.string());
     // Claiming the files also clears away what a killed run left beside them.
-    std::ignore = ReconOutput(options, names, true);
-    const bool is_own = read_fingerprint(image) == find_text(made_from, "fingerprint");
-    if (!options.output.force && is_own && is_complete(names)) {
-      add_saved_warnings(image, outcome.warnings);
-      continue;
+    ReconOutput output(options, names, inputs, true);
+    for (OutputFile* file : output.files()) {
+      inputs_->check_spared_by(*file, is_own_output);
+      *file = file->replacing(options.output.force || exists(file->path()));
     }
-    if (!options.output.force && !is_own && exists(image)) {
-      throw InputError(image.string(), ": already exists, and was not made from this input with these settings: ",
-                       "choose another --output-dir, or replace it with --force");
+    const EarlierFiles earlier = options.output.force
+                                     ? EarlierFiles{}
+                                     : judge_earlier_files(names, find_text(made_from, "fingerprint"), options.output);
+    if (earlier.are_finished) {
+      std::ranges::copy(earlier.warnings, std::back_inserter(outcome.warnings));
+    } else {
+      outputs.push_back({slot, std::move(output)});
     }
-    outputs.push_back({slot, {options, names, options.output.force || is_own}});
   }
   if (!outputs.empty()) {
     run_reconstruction(options, sources, outputs,
@@ -109,6 +87,8 @@ Outcome BatchScans::run(const ListedScan& scan, const Advance& advance) {
   Outcome outcome;
   try {
     reconstruct(scan, advance, recording, outcome);
+  } catch (const DeviceLost&) {
+    throw;
   } catch (const std::exception& error) {
     outcome = {.status = Status::failed, .error = describe_failure(error).message};
   }

@@ -25,21 +25,23 @@ ReconOptions options_for(const BatchOptions& options, const ListedScan& scan);
 /// What a batch's scans share. Any thread may call it.
 class BatchScans {
  public:
-  /// `all` has the scans of every shard and rank, so that none is ever replaced by another's output.
-  BatchScans(const BatchOptions& options, const std::vector<ListedScan>& all, Engine& engine);
+  /// `all` has the scans of every shard and rank, and `shared` the files that each of them needs.
+  BatchScans(const BatchOptions& options, const std::vector<ListedScan>& all, BatchInputs& inputs, RunInputs shared,
+             Engine& engine);
 
-  /// It throws nothing, and logs nothing but what --verbose asks for.
+  /// It logs nothing but what --verbose asks for, and throws only DeviceLost, after which no scan could be done.
   [[nodiscard]] Outcome run(const ListedScan& scan, const Advance& advance);
 
  private:
   void reconstruct(const ListedScan& scan, const Advance& advance, const log::Recording& recording, Outcome& outcome);
   void check_names(const OutputNames& names, const ListedScan& scan, bool is_time_slot) const;
 
-  const BatchOptions* options_;
+  BatchOptions options_;
+  BatchInputs* inputs_;
+  RunInputs shared_;
   Engine* engine_;
   TableCache tables_;
   Checksums checksums_;
-  std::map<FilePath, FilePath> inputs_;  ///< Each scan, by its name with links followed.
   std::map<std::string, FilePath> by_stem_;
 };
 

@@ -2,21 +2,25 @@
 
 #include <algorithm>
 #include <array>
-#include <fstream>
 #include <iomanip>
 
 #include "io/csv.hpp"
 #include "tools/log.hpp"
+#include "tools/output/data_output.hpp"
 
 namespace osem {
 namespace {
 
 std::string heading() { return csv_line({"scan", "status", "image", "seconds", "error", "warnings"}); }
 
-bool is_results_table(const FilePath& file) {
-  std::error_code error;
-  std::string line;
-  return is_regular_file(file, error) && std::getline(std::ifstream(file), line) && line + "\n" == heading();
+bool is_results_table(const FilePath& file) { return starts_with_line(file, heading()); }
+
+/// It does not watch the inputs, since it is where a change in one is reported.
+OutputFile claim_results(const FilePath& path, BatchInputs& inputs, const RunInputs& shared, bool force) {
+  about_file(path, [&] { shared.check_spared_by(path); });
+  const OutputFile file = claim_table(path, heading(), {}, true);
+  inputs.check_spared_by(file, is_results_table);
+  return file.replacing(force || is_results_table(path)).replacing();
 }
 
 std::string seconds_text(double seconds) { return text(std::fixed, std::setprecision(3), seconds); }
@@ -42,11 +46,9 @@ Outcome Outcome::from_words(const std::vector<std::string>& words) {
           {words.begin() + 4, words.end()}};
 }
 
-ResultsTable::ResultsTable(const FilePath& file, std::vector<ListedScan> scans, const std::vector<FilePath>& inputs,
-                           bool force)
-    : file_(OutputFile(file, inputs, force || is_results_table(file)).replacing()),
-      scans_(std::move(scans)),
-      outcomes_(scans_.size()) {
+ResultsTable::ResultsTable(const FilePath& file, std::vector<ListedScan> scans, BatchInputs& inputs,
+                           const RunInputs& shared, bool force)
+    : file_(claim_results(file, inputs, shared, force)), scans_(std::move(scans)), outcomes_(scans_.size()) {
   save();
 }
 
@@ -79,7 +81,7 @@ void ResultsTable::save() {
         csv_line({scans_[index].file.string(), to_word(outcome.status), outcome.image,
                   outcome.status == Status::not_run ? "" : seconds_text(outcome.seconds), outcome.error, warnings});
   }
-  file_.write([&](const FilePath& temporary) { write_bytes(temporary, {std::as_bytes(std::span(table))}); });
+  file_.write(table);
   seconds_to_save_ = since_saved_.seconds();
 }
 

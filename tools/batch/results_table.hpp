@@ -3,8 +3,7 @@
 
 #include <mutex>
 
-#include "io/output_file.hpp"
-#include "tools/batch/scan_list.hpp"
+#include "tools/batch/batch_inputs.hpp"
 #include "tools/stopwatch.hpp"
 
 namespace osem {
@@ -28,8 +27,10 @@ struct Outcome {
 /// Any thread may call it.
 class ResultsTable {
  public:
-  /// Writes the file, with every scan as not run. It replaces an earlier table, but another file only with `force`.
-  ResultsTable(const FilePath& file, std::vector<ListedScan> scans, const std::vector<FilePath>& inputs, bool force);
+  /// Writes the file, with every scan as not run. It replaces an earlier table, another .csv file only with `force`,
+  /// and never an input: neither one of the batch's, nor one that all its scans share.
+  ResultsTable(const FilePath& file, std::vector<ListedScan> scans, BatchInputs& inputs, const RunInputs& shared,
+               bool force);
 
   /// Saves the table now and then. If that fails, as on a full disk, it is tried again later.
   void set(Index scan, Outcome outcome);

@@ -15,11 +15,16 @@ struct ListedScan {
   std::string stem;  ///< Its name without its ending.
 };
 
-/// The scans that these files, folders and list files name, in that order, and a folder's by name. A folder's files
-/// that are among `other_inputs`, or that osem wrote into `output_folder`, are left out. Files that cannot be read stay
-/// in, to be reported in their turn. Throws InputError if there are none, or if two have one stem.
-std::vector<ListedScan> list_scans(const std::vector<FilePath>& sources, const std::vector<FilePath>& other_inputs,
-                                   const FilePath& output_folder);
+struct ScanList {
+  std::vector<ListedScan> scans{};
+  std::vector<FilePath> folders{};  ///< Those that were searched.
+};
+
+/// The scans that these files, folders and list files name, in that order, and each once. folder_scans.hpp says which
+/// of a folder's files count; those that flags name are the `other_files`. Files that cannot be read stay in, to be
+/// reported in their turn. Throws InputError if there are none, or if two have one stem.
+ScanList list_scans(const std::vector<FilePath>& sources, const std::vector<FilePath>& other_files,
+                    const FilePath& output_folder);
 
 /// One of `count` processes that take turns over the list.
 struct Shard {

@@ -1,7 +1,9 @@
 #include "io/files.hpp"
 #include "projector/projection.hpp"
 #include "tools/commands/commands.hpp"
+#include "tools/flags/recon_options.hpp"
 #include "tools/flags/shared_flags.hpp"
+#include "tools/log.hpp"
 #include "tools/model/corrections.hpp"
 #include "tools/model/system.hpp"
 #include "tools/output/image_output.hpp"
@@ -16,6 +18,8 @@ struct BackprojectOptions {
   FilePath scan;
   std::optional<Range> slices;
   ImageOutputOptions output;
+  bool identifiers = false;
+  std::vector<Check> accepted;
   StackOptions stack;
   SystemOptions system;
   std::optional<RowChoice> active_rows;
@@ -26,6 +30,8 @@ void declare_backproject(Flags& flags, BackprojectOptions& options) {
   flags.record_in(options.given);
   add_scan_argument(flags, options.scan);
   add_image_output_flags(flags, options.output, true);
+  add_identifiers_flag(flags, options.identifiers);
+  add_accept_flag(flags, options.accepted);
   add_slices_flag(flags, options.slices);
   add_stack_flags(flags, options.stack);
   add_system_flags(flags, options.system);
@@ -34,10 +40,11 @@ void declare_backproject(Flags& flags, BackprojectOptions& options) {
 }
 
 Exit run_backproject(const BackprojectOptions& options) {
+  const log::Recording recording(log::Recording::Mode::copy);
   Planner planner(options.running);
-  const ScanSource source = open_scan(options.scan, options.stack);
-  const std::vector<FilePath> inputs = input_files(options.system, {options.scan});
-  const auto outputs = time_slot_outputs(options.output, inputs, source);
+  const RunInputs inputs(input_files(options.system, {options.scan}));
+  const ScanSource source = open_scan(options.scan, options.stack, {}, log::checks(options.accepted));
+  const auto outputs = time_slot_outputs(options.output, {inputs, options.output.force, options.identifiers}, source);
   const Index window = source.window();
   const Range kept = about_file(options.scan, [&] { return select_slices(options.slices, source.all_rows().end); });
   const System system = load_system(options.system, source);
@@ -57,7 +64,8 @@ Exit run_backproject(const BackprojectOptions& options) {
       return back_project(*projector, arrays.counts, arrays.slice_normalization, arrays.attenuation.get());
     });
     outputs[slot - slots.begin].write(cut(std::move(image), within(kept, slices)), system.grid.cut(kept), Units::counts,
-                                      source.acquisition().study, merged(source.settings(slot), settings));
+                                      source.acquisition().study,
+                                      with_warnings(merged(source.settings(slot), settings), recording.warnings()));
   }
   return Exit::success;
 }

@@ -2,6 +2,7 @@
 #include <set>
 
 #include "io/files.hpp"
+#include "projector/device_lost.hpp"
 #include "tools/batch/batch_scan.hpp"
 #include "tools/commands/commands.hpp"
 #include "tools/flags/peak_options.hpp"
@@ -31,7 +32,7 @@ void declare_batch(Flags& flags, BatchOptions& options) {
       .unrecorded();
   flags.add_switch("--previews", options.previews, "Draw each image, as STEM.png").unrecorded();
   flags.add_switch("--reports", options.reports, "Write each one's report, as STEM.html").unrecorded();
-  add_identifiers_flag(flags, options.recon.output.report_identifiers);
+  add_identifiers_flags(flags, options.recon.output);
   flags.add("--results", "FILE.csv", options.results, parse_path, "Default: DIR/results.csv").unrecorded();
   flags.add("--shard", "I/N", options.shard, parse_shard, "Only every Nth scan, from the Ith, counted from 0")
       .unrecorded();
@@ -45,20 +46,25 @@ FilePath results_path(const BatchOptions& options) {
 }
 
 /// The first rank's list is every rank's, since a folder may be changing.
-std::vector<ListedScan> find_scans(const BatchOptions& options, const Ranks& ranks,
-                                   const std::vector<FilePath>& shared) {
+ScanList find_scans(const BatchOptions& options, const Ranks& ranks, const RunInputs& shared) {
   std::vector<std::string> words;
+  std::vector<std::string> folders;
   if (ranks.is_first()) {
-    for (const ListedScan& scan : list_scans(options.recon.scans, shared, options.folder)) {
+    std::vector<FilePath> others = shared.files();
+    others.push_back(options.folder);
+    const ScanList found = list_scans(options.recon.scans, others, options.folder);
+    for (const ListedScan& scan : found.scans) {
       words.insert(words.end(), {scan.file.string(), scan.stem});
     }
+    folders.assign(found.folders.begin(), found.folders.end());
   }
   words = ranks.broadcast(words);
-  std::vector<ListedScan> scans;
+  folders = ranks.broadcast(folders);
+  ScanList list{.folders{folders.begin(), folders.end()}};
   for (std::size_t index = 0; index < words.size(); index += 2) {
-    scans.push_back({words[index], words[index + 1]});
+    list.scans.push_back({words[index], words[index + 1]});
   }
-  return scans;
+  return list;
 }
 
 std::vector<ListedScan> own_shard(const std::vector<ListedScan>& all, const Shard& shard) {
@@ -70,10 +76,10 @@ std::vector<ListedScan> own_shard(const std::vector<ListedScan>& all, const Shar
 }
 
 /// A file that every scan needs is reported once, and before any work.
-std::vector<FilePath> shared_inputs(const BatchOptions& options) {
+RunInputs shared_inputs(const BatchOptions& options) {
   ReconOptions without_scans = options.recon;
   without_scans.scans.clear();
-  std::vector<FilePath> files = input_files(without_scans);
+  const std::vector<FilePath> files = input_files(without_scans);
   for (const FilePath& file : files) {
     if (std::error_code error; !exists(file, error)) {
       throw InputError(file.string(), ": does not exist: check its name");
@@ -123,11 +129,12 @@ std::string summary(ResultsTable& table, double seconds) {
 Exit run_on(const Ranks& ranks, const BatchOptions& options) {
   const Stopwatch stopwatch;
   check_options(options_for(options, {"scan", "scan"}));
-  std::vector<FilePath> inputs = shared_inputs(options);
+  const RunInputs shared = shared_inputs(options);
   Engine engine(options.recon.job.running, ranks.place());
   check_agreement(ranks, options.recon.given, engine);
-  const std::vector<ListedScan> all = find_scans(options, ranks, inputs);
-  const std::vector<ListedScan> scans = own_shard(all, options.shard.value_or(Shard{}));
+  const ScanList all = find_scans(options, ranks, shared);
+  BatchInputs inputs(all, options.recon.scans);
+  const std::vector<ListedScan> scans = own_shard(all.scans, options.shard.value_or(Shard{}));
   const Index lanes = engine.lanes();
 
   std::optional<ResultsTable> table;
@@ -139,8 +146,7 @@ Exit run_on(const Ranks& ranks, const BatchOptions& options) {
     if (options.results) {
       const OutputFile writable(options.folder / text("trial-", options.shard.value_or(Shard{}).index), {}, true);
     }
-    std::ranges::copy(options.recon.scans, std::back_inserter(inputs));
-    table.emplace(results_path(options), scans, inputs, options.recon.output.force);
+    table.emplace(results_path(options), scans, inputs, shared, options.recon.output.force);
     last_words.emplace([&] {
       table->save();
       log::announce(log::Level::error, "interrupted: " + summary(*table, stopwatch.seconds()));
@@ -148,17 +154,26 @@ Exit run_on(const Ranks& ranks, const BatchOptions& options) {
   }
   std::ignore = ranks.broadcast({"ready"});
 
-  BatchScans batch(options, all, engine);
+  BatchScans batch(options, all.scans, inputs, shared, engine);
   ProgressBar progress;
   Commentary commentary(std::ssize(scans));
   const double share_of_one = 1 / static_cast<double>(std::max<std::size_t>(1, scans.size()));
   std::vector<std::atomic<double>> shown(scans.size());
+  std::atomic<bool> is_lost = false;
   const auto work = [&](Index item) {
     const auto advance = [&, item, whole = progress.advance()](double share) {
       shown[item] += share;
       whole(share * share_of_one);
     };
-    return Parcel{.words = batch.run(scans[item], advance).to_words()};
+    try {
+      return Parcel{.words = batch.run(scans[item], advance).to_words()};
+    } catch (const DeviceLost& error) {
+      // The others that were in progress fail of the same fault, and count as not run.
+      if (table && !is_lost.exchange(true)) {
+        table->set(item, {.status = Status::failed, .error = error.what()});
+      }
+      throw;
+    }
   };
   const auto collect = [&](const Parcel& parcel) {
     const Outcome outcome = Outcome::from_words(parcel.words);
@@ -167,7 +182,15 @@ Exit run_on(const Ranks& ranks, const BatchOptions& options) {
     table->set(parcel.item, outcome);
     commentary.add(scans[parcel.item], outcome, progress.seconds_left());
   };
-  share(ranks, {std::ssize(scans), lanes, work, collect});
+  try {
+    share(ranks, {std::ssize(scans), lanes, work, collect});
+  } catch (const DeviceLost&) {
+    if (table) {
+      log::announce(log::Level::error, "stopped: " + summary(*table, stopwatch.seconds()));
+      table->save();
+    }
+    throw;
+  }
   if (!table) {
     return Exit::success;
   }

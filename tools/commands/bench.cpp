@@ -5,6 +5,7 @@
 
 #include "tools/commands/commands.hpp"
 #include "tools/flags/shared_flags.hpp"
+#include "tools/log.hpp"
 #include "tools/output/provenance.hpp"
 #include "tools/output/recon_output.hpp"
 #include "tools/solving/demand.hpp"
@@ -25,6 +26,7 @@ void declare_bench(Flags& flags, BenchOptions& options) {
   flags.add("--repeats", "N", options.repeats, parse_repeats, "Runs behind each median, after a warm-up (default: 5)")
       .unrecorded();
   add_image_output_flags(flags, options.recon.output, false);
+  add_identifiers_flag(flags, options.recon.output.identifiers);
   add_recon_flags(flags, options.recon, "The scan");
 }
 
@@ -54,7 +56,9 @@ Exit run_bench(const BenchOptions& bench) {
   if (options.scans.size() > 1) {
     throw InputError(text(options.scans.size()), " scans are given, but bench times one");
   }
-  const ReconOutput output(options, {options, ""}, options.output.force);
+  const log::Recording recording(log::Recording::Mode::copy);
+  const RunInputs inputs(input_files(options));
+  const ReconOutput output(options, {options, ""}, inputs, options.output.force);
   Engine engine(options.job.running);
   TableCache tables;
   const Examination examination(options, open_beds(options), tables);
@@ -89,7 +93,8 @@ Exit run_bench(const BenchOptions& bench) {
     return stopwatch.milliseconds();
   });
   if (options.output.image || options.output.preview) {
-    const Attributes settings = merged(schedule.settings, provenance("recon", options.given, input_files(options)));
+    const Attributes settings =
+        with_warnings(merged(schedule.settings, provenance("recon", options.given, inputs)), recording.warnings());
     output.write(examination,
                  collect_results(examination, examination.finish({result->image}), std::move(uncertainty),
                                  merged(examination.settings(time_slot), settings)),

@@ -5,6 +5,7 @@
 
 #include "io/files.hpp"
 #include "tools/commands/commands.hpp"
+#include "tools/commands/lenient_checks.hpp"
 #include "tools/flags/shared_flags.hpp"
 #include "tools/log.hpp"
 #include "tools/model/patient_grid.hpp"
@@ -18,6 +19,7 @@ struct CompareOptions {
   FilePath want;
   std::optional<double> tolerance;
   StackOptions stack;
+  std::vector<Check> accepted;
 };
 
 void declare_compare(Flags& flags, CompareOptions& options) {
@@ -25,6 +27,7 @@ void declare_compare(Flags& flags, CompareOptions& options) {
   flags.add("b", "FILE", options.want, parse_path, "What it should be: errors are relative to this").required = true;
   flags.add("--tolerance", "ERROR", options.tolerance, parse_tolerance, "Exit with 1 if a slice's error is larger");
   add_stack_choice_flags(flags, options.stack);
+  add_idle_accept_flag(flags, options.accepted);
 }
 
 struct Stack {
@@ -42,7 +45,7 @@ Stack read_stack(const FilePath& file, const StackOptions& choice) {
   if (!read_summary(file).has_scan) {
     return image_stack(read_image(file));
   }
-  ScanSource scan = open_scan(file);
+  ScanSource scan = open_scan(file, {}, {}, lenient_checks());
   // The choice is for whichever of the two files offers one.
   scan.choice.window = scan.acquisition().windows.size() > 1 ? choice.window : std::nullopt;
   const Index slots = scan.acquisition().time_slots;
@@ -58,6 +61,9 @@ Stack read_stack(const FilePath& file, const StackOptions& choice) {
 std::pair<Stack, Stack> read_images(const CompareOptions& options) {
   Volume got = read_volume(options.got);
   const Volume want = read_volume(options.want);
+  const Checks checks = lenient_checks();
+  checks.report(options.got.string(), got.findings);
+  checks.report(options.want.string(), want.findings);
   const ImageShape& shape = want.image.shape();
   if (got.units != want.units && got.units != Units::unknown && want.units != Units::unknown) {
     log::warning(options.got.string(), ": is not in the units of ", options.want.string());
@@ -68,8 +74,8 @@ std::pair<Stack, Stack> read_images(const CompareOptions& options) {
   if (got.image.shape() == shape && got.placement->has_position && !want.placement->has_position) {
     got.placement->has_position = false;
   }
-  compare_frames(options.got, got.study, options.want, want.study);
-  const Aligned aligned = align(options.got, std::move(got), shape, *want.placement);
+  compare_studies(options.got, got.study, options.want, want.study, checks);
+  const Aligned aligned = align(options.got, std::move(got), shape, *want.placement, {}, checks);
   if (aligned.coverage) {
     log::info(options.got.string(), ": is resampled onto the voxels of ", options.want.string());
     if (std::ranges::min(aligned.coverage->values()) < 0.5F) {

@@ -1,6 +1,8 @@
 #include "io/files.hpp"
 #include "io/placement.hpp"
 #include "tools/commands/commands.hpp"
+#include "tools/commands/lenient_checks.hpp"
+#include "tools/flags/recon_options.hpp"
 #include "tools/flags/shared_flags.hpp"
 #include "tools/log.hpp"
 #include "tools/model/geometry_overrides.hpp"
@@ -16,6 +18,8 @@ struct ConvertOptions {
   FilePath output;
   std::optional<FilePath> preview;
   bool force = false;
+  bool identifiers = false;
+  std::vector<Check> accepted;
   std::optional<Content> content;
   std::optional<double> voxel_size_mm;
   StackOptions stack;
@@ -36,6 +40,8 @@ void declare_convert(Flags& flags, ConvertOptions& options) {
       true;
   flags.add("--preview", "FILE.png", options.preview, parse_png, "Draw an image too").unrecorded();
   add_force_flag(flags, options.force);
+  add_identifiers_flag(flags, options.identifiers);
+  add_idle_accept_flag(flags, options.accepted);
   flags.add("--as", "scan|image", options.content, parse_content,
             "What a plain array is (default: by the flags given)");
   flags.add("--voxel-size", "MM", options.voxel_size_mm, parse_positive, "Of an image that has none");
@@ -63,9 +69,17 @@ Content choose_content(const ConvertOptions& options, const FileSummary& summary
   return summary.has_scan ? Content::scan : Content::image;
 }
 
+/// The input, and what has been said of it so far.
+struct Conversion {
+  RunInputs inputs;
+  FileSummary summary;
+  log::Recording recording{log::Recording::Mode::copy};
+};
+
 /// The settings that made the input, without what describes only its encoding. Call it once the input
 /// has been read: it hashes the whole file, which a bad one does not deserve.
-Attributes carried_settings(const ConvertOptions& options, const FileSummary& summary) {
+Attributes carried_settings(const ConvertOptions& options, const Conversion& conversion) {
+  const FileSummary& summary = conversion.summary;
   Attributes settings{{"converted_from", options.input.string()}};
   if (summary.attributes.contains("algorithm")) {
     settings = merged(settings, summary.attributes);
@@ -73,15 +87,21 @@ Attributes carried_settings(const ConvertOptions& options, const FileSummary& su
   for (const char* name : {"image_type", "transfer_syntax"}) {
     settings.erase(name);
   }
-  return merged(provenance("convert", options.given, {options.input}), merged(settings, as_origin(summary.attributes)));
+  if (const std::string earlier = find_text(summary.attributes, "warnings"); !earlier.empty()) {
+    settings["warnings"] = earlier;
+  }
+  return with_warnings(
+      merged(provenance("convert", options.given, conversion.inputs), merged(settings, as_origin(summary.attributes))),
+      conversion.recording.warnings());
 }
 
-void convert_image(const ConvertOptions& options, const FileSummary& summary) {
+void convert_image(const ConvertOptions& options, const Conversion& conversion) {
   if (has_scan_flags(options)) {
     throw InputError(options.input.string(), ": is an image: leave out the flags that describe a scan");
   }
-  const ImageOutput output({options.output, options.preview, options.force}, {options.input});
+  const ImageOutput output(options.output, options.preview, {conversion.inputs, options.force, options.identifiers});
   Volume volume = read_volume(options.input);
+  lenient_checks().report(options.input.string(), volume.findings);
   VoxelSpacing spacing{options.voxel_size_mm, options.geometry.slice_size_mm};
   if (spacing.voxel_size_mm || spacing.slice_size_mm) {
     if (volume.placement) {
@@ -89,10 +109,10 @@ void convert_image(const ConvertOptions& options, const FileSummary& summary) {
     }
     volume.placement = centred_placement(volume.image.shape(), spacing);
   }
-  if (std::ranges::count(summary.arrays, "/std", &ArraySummary::name) > 0) {
+  if (std::ranges::count(conversion.summary.arrays, "/std", &ArraySummary::name) > 0) {
     log::warning(options.input.string(), ": its /std is not converted: `osem recon` saves it in any format");
   }
-  output.write(volume, carried_settings(options, summary));
+  output.write(volume, carried_settings(options, conversion));
 }
 
 /// The chosen windows and time slots of a scan, or all of them.
@@ -131,27 +151,27 @@ class Stacks {
 };
 
 Exit run_convert(const ConvertOptions& options) {
-  const FileSummary summary = read_summary(options.input);
+  Conversion conversion{RunInputs{options.input}, read_summary(options.input)};
+  const FileSummary& summary = conversion.summary;
   const Content content = choose_content(options, summary);
   if (content == Content::image) {
-    convert_image(options, summary);
+    convert_image(options, conversion);
     return Exit::success;
   }
   if (options.preview || options.voxel_size_mm) {
     throw InputError(options.input.string(), ": is not an image: leave out --preview and --voxel-size");
   }
-  const OutputFile output = open_output(options.output, content, {options.input}, options.force);
+  const DataOutput output(options.output, content, {conversion.inputs, options.force, options.identifiers});
   if (content == Content::tables && !summary.has_scan) {
     const StoredTables tables = read_tables(options.input);
-    write_tables(output, tables, merged(carried_settings(options, summary), summary.attributes));
+    output.write(tables, merged(carried_settings(options, conversion), summary.attributes));
   } else {
-    const Stacks stacks(open_scan(options.input, options.stack), options.geometry);
+    const Stacks stacks(open_scan(options.input, options.stack, {}, lenient_checks()), options.geometry);
     const ScanView scan = stacks.view();
-    const Attributes settings = carried_settings(options, summary);
-    content == Content::scan ? write_scan(output, scan, settings)
-                             : write_tables(output, read_tables(options.input, {.scan = scan.shape}), settings, scan);
+    const Attributes settings = carried_settings(options, conversion);
+    content == Content::scan ? output.write(scan, settings)
+                             : output.write(read_tables(options.input, {.scan = scan.shape}), settings, scan);
   }
-  log::info("wrote ", output.path().string());
   return Exit::success;
 }
 

@@ -51,7 +51,7 @@ FilePath make_folder(const std::optional<FilePath>& chosen) {
 }
 
 /// Always on the CPU, so that every back end reconstructs the same scan.
-void simulate(const ImageOutput& phantom_file, const OutputFile& scan_file, const BackendOptions& running) {
+void simulate(const ImageOutput& phantom_file, const DataOutput& scan_file, const BackendOptions& running) {
   const ScanGeometry geometry = apply_overrides({.slice_size_mm = bin_size_mm}, scan_shape.views, orbit);
   const Index side = scan_shape.bins;
   const Image phantom = make_phantom({scan_shape.slices, side, side});
@@ -62,8 +62,7 @@ void simulate(const ImageOutput& phantom_file, const OutputFile& scan_file, cons
   Buffer<float> counts = forward_project(*projector, phantom);
   add_poisson_noise(counts, noise_seed);
   phantom_file.write(phantom, {phantom.shape(), {bin_size_mm, bin_size_mm}}, Units::counts, {}, {});
-  write_scan(scan_file, {scan_shape, {counts}, geometry}, {{"noise_seed", Index{noise_seed}}, {"units", "counts"}});
-  log::info("wrote ", scan_file.path().string());
+  scan_file.write(ScanView{scan_shape, {counts}, geometry}, {{"noise_seed", Index{noise_seed}}, {"units", "counts"}});
 }
 
 Exit run_demo(const DemoOptions& options) {
@@ -81,9 +80,9 @@ Exit run_demo(const DemoOptions& options) {
                  {"psf", {text(response.sigma0_mm, ",", response.slope)}},
                  {"psf-mode", {to_word(PsfMode::in_plane)}},
                  {"subsets", {text(subsets)}}};
-  std::ignore = ImageOutput(recon.output, {});  // It is checked before simulating.
-  simulate(ImageOutput({.image = folder / "phantom.h5", .force = options.force}, {}),
-           open_output(recon.scans.front(), Content::scan, {}, options.force), options.running);
+  const OutputRules rules{.replace = options.force};
+  std::ignore = ImageOutput(recon.output.image, picture, rules);  // It is checked before simulating.
+  simulate({folder / "phantom.h5", std::nullopt, rules}, {recon.scans.front(), Content::scan, rules}, options.running);
   const Exit status = run_recon(recon);
   std::cout << "Open " << picture.string() << " to see the reconstruction. To make it yourself, in " << folder.string()
             << ":\n  osem recon scan.h5 --psf " << response.sigma0_mm << ',' << response.slope

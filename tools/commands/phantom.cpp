@@ -28,7 +28,7 @@ void declare_phantom(Flags& flags, PhantomOptions& options) {
 }
 
 Exit run_phantom(const PhantomOptions& options) {
-  const ImageOutput output(options.output, {});
+  const ImageOutput output(options.output.image, options.output.preview, {.replace = options.output.force});
   const PatientGrid grid{{options.slices, options.size.ny, options.size.nx},
                          {options.voxel_size_mm, options.voxel_size_mm}};
   output.write(make_phantom(grid.shape), grid, Units::counts, {},

@@ -2,10 +2,12 @@
 #include "io/files.hpp"
 #include "projector/projection.hpp"
 #include "tools/commands/commands.hpp"
+#include "tools/flags/recon_options.hpp"
 #include "tools/flags/shared_flags.hpp"
 #include "tools/log.hpp"
 #include "tools/model/corrections.hpp"
 #include "tools/model/system.hpp"
+#include "tools/output/data_output.hpp"
 #include "tools/output/provenance.hpp"
 #include "tools/running/planner.hpp"
 
@@ -17,6 +19,8 @@ struct ProjectOptions {
   FilePath image;
   FilePath output;
   bool force = false;
+  bool identifiers = false;
+  std::vector<Check> accepted;
   std::optional<Range> slices;
   std::optional<FilePath> like;
   std::optional<std::uint64_t> noise_seed;
@@ -31,6 +35,8 @@ void declare_project(Flags& flags, ProjectOptions& options) {
   flags.add("image", "FILE", options.image, parse_path, "The image").required = true;
   flags.add("-o,--output", "FILE", options.output, parse_path, "Where to save the scan").unrecorded().required = true;
   add_force_flag(flags, options.force);
+  add_identifiers_flag(flags, options.identifiers);
+  add_accept_flag(flags, options.accepted);
   flags.add("--like", "SCAN", options.like, parse_path, "Take this scan's geometry and /slice_normalization");
   flags.add("--noise", "SEED", options.noise_seed, parse_seed, "Draw Poisson counts with this seed");
   add_slices_flag(flags, options.slices);
@@ -71,9 +77,12 @@ Buffer<float> read_slice_normalization(const ScanSource& like, Index image_slice
 }
 
 /// The scan that stands in for `--like` when only tables describe the scanner.
-ScanSource bare_scan(const ProjectOptions& options, const System& system) {
+ScanSource bare_scan(const ProjectOptions& options, const System& system, const Checks& checks) {
   const TableShape& shape = system.stored.tables.shape();
-  return {system.file, {.shape{system.grid.shape.slices, shape.views, shape.bins}}, options.stack};
+  return {.file = system.file,
+          .header{.shape{system.grid.shape.slices, shape.views, shape.bins}},
+          .choice = options.stack,
+          .checks = checks};
 }
 
 /// One window and time slot of the scan's, with no crystal's edge to look for.
@@ -89,17 +98,20 @@ Acquisition simulated(const ScanSource& like, const PatientGrid& grid) {
 }
 
 Exit run_project(const ProjectOptions& options) {
-  const std::vector<FilePath> inputs = input_files(options.system, {options.image, options.like});
-  const OutputFile output = open_output(options.output, Content::scan, inputs, options.force);
+  const log::Recording recording(log::Recording::Mode::copy);
+  const Checks checks = log::checks(options.accepted);
+  const RunInputs inputs(input_files(options.system, {options.image, options.like}));
+  const DataOutput output(options.output, Content::scan, {inputs, options.force, options.identifiers});
   Planner planner(options.running);
   Volume volume = read_volume(options.image);
-  const auto like = options.like ? std::optional(open_scan(*options.like, options.stack)) : std::nullopt;
+  checks.report(options.image.string(), volume.findings);
+  const auto like = options.like ? std::optional(open_scan(*options.like, options.stack, {}, checks)) : std::nullopt;
   const System system = system_for(volume, options, like);
-  const ScanSource source = like ? *like : bare_scan(options, system);
+  const ScanSource source = like ? *like : bare_scan(options, system, checks);
   const Range kept = about_file(options.image, [&] { return select_slices(options.slices, system.grid.shape.slices); });
   const Range slices = slices_to_compute(system, kept);
-  compare_frames(options.image, volume.study, source.file, source.acquisition().study);
-  const Image image = align(options.image, std::move(volume), system.grid, slices).image;
+  compare_studies(options.image, volume.study, source.file, source.acquisition().study, checks);
+  const Image image = align(options.image, std::move(volume), system.grid, slices, {}, checks).image;
   const Corrections corrections = projection_corrections(options.system, options.active_rows, source, system, slices);
   ScanArrays arrays{.counts{},
                     .slice_normalization = read_slice_normalization(source, system.grid.shape.slices, slices)};
@@ -126,13 +138,11 @@ Exit run_project(const ProjectOptions& options) {
   const ScanShape kept_shape{kept.size(), shape.views, shape.bins};
   const auto counts =
       std::span(arrays.counts).subspan(within(kept, slices).begin * shape.views * shape.bins, kept_shape.size());
-  write_scan(output,
-             {.shape = kept_shape,
-              .spans{.counts = counts, .slice_normalization = slice_normalization},
-              .geometry = system.geometry,
-              .acquisition = simulated(source, system.grid.cut(kept))},
-             settings);
-  log::info("wrote ", output.path().string());
+  output.write(ScanView{.shape = kept_shape,
+                        .spans{.counts = counts, .slice_normalization = slice_normalization},
+                        .geometry = system.geometry,
+                        .acquisition = simulated(source, system.grid.cut(kept))},
+               with_warnings(settings, recording.warnings()));
   return Exit::success;
 }
 

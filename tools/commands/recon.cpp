@@ -18,9 +18,10 @@ void declare_recon(Flags& flags, ReconOptions& options) {
 
 void run_on(const Ranks& ranks, const ReconOptions& options) {
   check_options(options);
+  const RunInputs inputs = ranks.is_first() ? RunInputs(input_files(options)) : RunInputs();
   if (ranks.is_first()) {
     // The outputs' names depend on the scan's time slots, but a bad folder or ending is found first.
-    const ReconOutput possible(options, {options, ""}, true);
+    const ReconOutput possible(options, {options, ""}, inputs, true);
   }
   const log::Recording recording(log::Recording::Mode::copy);
   Engine engine(options.job.running, ranks.place());
@@ -33,16 +34,12 @@ void run_on(const Ranks& ranks, const ReconOptions& options) {
     return;
   }
 
-  const Range slots = sources.front().time_slots();
-  std::vector<SlotOutput> outputs;
-  for (Index slot = slots.begin; slot < slots.end; ++slot) {
-    outputs.push_back({slot, {options, {options, time_slot_suffix(sources.front(), slot)}, options.output.force}});
-  }
-  context.provenance = [&] { return provenance("recon", options.given, input_files(options)); };
+  const std::vector<SlotOutput> outputs = claim_outputs(options, inputs, sources.front());
+  context.provenance = [&] { return provenance("recon", options.given, inputs); };
   context.on_results = [&](Index slot, const Results& results) {
     if (results.regions) {
       log::status("");
-      std::cout << (slots.size() > 1 ? text("time slot ", slot + 1, "\n") : "") << region_text(*results.regions);
+      std::cout << (outputs.size() > 1 ? text("time slot ", slot + 1, "\n") : "") << region_text(*results.regions);
     }
   };
   ProgressBar progress;

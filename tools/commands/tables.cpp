@@ -1,8 +1,9 @@
-#include "io/files.hpp"
 #include "tools/commands/commands.hpp"
+#include "tools/flags/recon_options.hpp"
 #include "tools/flags/shared_flags.hpp"
 #include "tools/log.hpp"
 #include "tools/model/system.hpp"
+#include "tools/output/data_output.hpp"
 #include "tools/output/provenance.hpp"
 
 namespace osem {
@@ -13,6 +14,8 @@ struct TablesOptions {
   FilePath scan;
   FilePath output;
   bool force = false;
+  bool identifiers = false;
+  std::vector<Check> accepted;
   StackOptions stack;
   SystemOptions system;
 };
@@ -23,18 +26,21 @@ void declare_tables(Flags& flags, TablesOptions& options) {
   flags.add("-o,--output", "FILE.h5", options.output, parse_path, "Where to save the tables").unrecorded().required =
       true;
   add_force_flag(flags, options.force);
+  add_identifiers_flag(flags, options.identifiers);
+  add_accept_flag(flags, options.accepted);
   add_stack_flags(flags, options.stack);
   add_building_flags(flags, options.system);
 }
 
 Exit run_tables(const TablesOptions& options) {
-  const std::vector<FilePath> inputs = input_files(options.system, {options.scan});
-  const OutputFile output = open_output(options.output, Content::tables, inputs, options.force);
-  const System system = build_system(options.system, open_scan(options.scan, options.stack));
+  const log::Recording recording(log::Recording::Mode::copy);
+  const RunInputs inputs(input_files(options.system, {options.scan}));
+  const DataOutput output(options.output, Content::tables, {inputs, options.force, options.identifiers});
+  const System system =
+      build_system(options.system, open_scan(options.scan, options.stack, {}, log::checks(options.accepted)));
   Attributes settings = merged(provenance("tables", options.given, inputs), system.settings);
   settings.emplace("scan", options.scan.string());
-  write_tables(output, system.stored, settings);
-  log::info("wrote ", output.path().string());
+  output.write(system.stored, with_warnings(settings, recording.warnings()));
   return Exit::success;
 }
 

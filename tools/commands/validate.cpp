@@ -4,6 +4,7 @@
 #include "data/compare.hpp"
 #include "tools/commands/commands.hpp"
 #include "tools/flags/shared_flags.hpp"
+#include "tools/log.hpp"
 #include "tools/solving/validation.hpp"
 
 namespace osem {
@@ -46,7 +47,8 @@ Exit run_validate(const ValidateOptions& options) {
     throw InputError("--backend reference would be compared with itself: give auto, cuda or cpu");
   }
   Planner planner(options.job.running);
-  const Job job = load_job(options.job, open_scan(options.job.scan, options.job.stack));
+  const Job job =
+      load_job(options.job, open_scan(options.job.scan, options.job.stack, {}, log::checks(options.job.accepted)));
   const Validation result =
       validate(job, load_scan(job, job.source().time_slots().begin, job.slices), planner, options.sample);
 

@@ -47,13 +47,18 @@ void add_recon_flags(Flags& flags, ReconOptions& options, const char* scans_help
 }
 
 void add_identifiers_flag(Flags& flags, bool& identifiers) {
-  flags.add_switch("--report-identifiers", identifiers, "Name the patient and the files in the report").unrecorded();
+  flags.add_switch("--identifiers", identifiers, "Name the patient and the files in every output").unrecorded();
+}
+
+void add_identifiers_flags(Flags& flags, ReconOutputOptions& options) {
+  add_identifiers_flag(flags, options.identifiers);
+  flags.add_switch("--report-identifiers", options.report_identifiers, "Name them in the report only").unrecorded();
 }
 
 void add_recon_output_flags(Flags& flags, ReconOutputOptions& options, bool required) {
   add_image_output_flags(flags, options, required);
   flags.add("--report", "FILE.html", options.report, parse_html, "Write a page to look through and file").unrecorded();
-  add_identifiers_flag(flags, options.report_identifiers);
+  add_identifiers_flags(flags, options);
   flags.add("--roi-csv", "FILE.csv", options.roi_csv, parse_path, "Default: beside the image, as NAME_roi.csv")
       .unrecorded();
   flags.add("--save-every", "N", options.save_every, parse_count, "Also save every Nth iteration's image").unrecorded();
@@ -65,10 +70,6 @@ void check_options(const ReconOptions& options) {
   check_needs(output.roi_csv.has_value(), "--roi-csv", options.results.roi.has_value(), "--roi");
   check_needs(output.report_identifiers, "--report-identifiers", output.report.has_value(), "--report");
   check_needs(output.save_every.has_value(), "--save-every", output.image.has_value(), "-o");
-  if (options.job.algorithm.iterations && output.save_every > options.job.algorithm.iterations) {
-    throw InputError("--save-every is ", *output.save_every, " but --iterations is ", *options.job.algorithm.iterations,
-                     ": give at most that");
-  }
   if (options.scans.size() > 1 && (options.job.slices || output.save_every)) {
     throw InputError(options.job.slices ? "--slices" : "--save-every",
                      " is for one bed position: leave it out, or reconstruct each bed alone");

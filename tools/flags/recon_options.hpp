@@ -21,6 +21,9 @@ struct ReconOutputOptions : ImageOutputOptions {
   std::optional<FilePath> report{};
   bool report_identifiers = false;
   std::optional<Index> save_every{};
+  bool identifiers = false;
+
+  [[nodiscard]] bool names_in_report() const { return identifiers || report_identifiers; }
 };
 
 struct ReconOptions {
@@ -36,6 +39,8 @@ void add_recon_flags(Flags& flags, ReconOptions& options, const char* scans_help
 /// -o and the other outputs of one reconstruction.
 void add_recon_output_flags(Flags& flags, ReconOutputOptions& options, bool required);
 void add_identifiers_flag(Flags& flags, bool& identifiers);
+/// That, and --report-identifiers.
+void add_identifiers_flags(Flags& flags, ReconOutputOptions& options);
 
 /// Throws InputError if flags contradict each other, whatever the files hold.
 void check_options(const ReconOptions& options);

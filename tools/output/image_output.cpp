@@ -2,10 +2,10 @@
 
 #include <iomanip>
 
-#include "io/files.hpp"
 #include "io/letter_case.hpp"
 #include "io/metadata.hpp"
 #include "io/preview.hpp"
+#include "io/seal.hpp"
 #include "tools/log.hpp"
 
 namespace osem {
@@ -19,22 +19,29 @@ PreviewOptions preview_options(const Volume& volume) {
 
 }  // namespace
 
-ImageOutput::ImageOutput(const ImageOutputOptions& options, const std::vector<FilePath>& inputs) {
-  if (options.image) {
-    image_ = open_output(*options.image, Content::image, inputs, options.force);
+ImageOutput::ImageOutput(const std::optional<FilePath>& image, const std::optional<FilePath>& preview,
+                         const OutputRules& rules) {
+  if (image) {
+    image_.emplace(*image, Content::image, rules);
   }
-  if (options.preview) {
-    preview_.emplace(*options.preview, inputs, options.force);
+  if (preview) {
+    preview_.emplace(*preview, rules.inputs, rules.replace);
   }
+}
+
+std::vector<OutputFile*> ImageOutput::files() {
+  std::vector<OutputFile*> all{image_ ? &image_->file() : nullptr, preview_ ? &*preview_ : nullptr};
+  std::erase(all, nullptr);
+  return all;
 }
 
 void ImageOutput::write(const Volume& volume, const Attributes& settings, const Image* deviation) const {
   if (image_) {
-    write_volume(*image_, volume, settings, deviation);
-    log::info("wrote ", image_->path().string());
+    image_->write(VolumeView{volume.image, volume.placement, volume.units, volume.study, deviation}, settings);
   }
   if (preview_) {
-    preview_->write(preview_png(volume.image, preview_options(volume)));
+    preview_->write(sealed_png(preview_png(volume.image, preview_options(volume)),
+                               seal_label(find_text(settings, "fingerprint"), false)));
     log::info("wrote ", preview_->path().string());
   }
 }
@@ -42,6 +49,10 @@ void ImageOutput::write(const Volume& volume, const Attributes& settings, const 
 void ImageOutput::write(Image image, const PatientGrid& grid, Units units, const Study& study,
                         const Attributes& settings) const {
   write({std::move(image), grid.placement(), units, study}, merged(describe(grid.spacing), settings));
+}
+
+std::string seal_label(const std::string& fingerprint, bool identifiers) {
+  return fingerprint + (identifiers ? "-identifiers" : "");
 }
 
 std::optional<FilePath> with_suffix(const std::optional<FilePath>& path, const std::string& suffix,
@@ -64,15 +75,13 @@ std::string time_slot_suffix(const ScanSource& scan, Index time_slot) {
   return slots.size() > 1 ? numbered_suffix("slot", time_slot + 1, slots.end) : "";
 }
 
-std::vector<ImageOutput> time_slot_outputs(const ImageOutputOptions& options, const std::vector<FilePath>& inputs,
+std::vector<ImageOutput> time_slot_outputs(const ImageOutputOptions& options, const OutputRules& rules,
                                            const ScanSource& scan) {
   const Range slots = scan.time_slots();
   std::vector<ImageOutput> outputs;
   for (Index slot = slots.begin; slot < slots.end; ++slot) {
     const std::string suffix = time_slot_suffix(scan, slot);
-    outputs.emplace_back(
-        ImageOutputOptions{with_suffix(options.image, suffix), with_suffix(options.preview, suffix), options.force},
-        inputs);
+    outputs.emplace_back(with_suffix(options.image, suffix), with_suffix(options.preview, suffix), rules);
   }
   return outputs;
 }

@@ -2,11 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
 
-#include "io/files.hpp"
 #include "io/metadata.hpp"
 #include "tools/flags/config.hpp"
+#include "tools/log.hpp"
 
 namespace osem {
 namespace {
@@ -42,50 +41,54 @@ std::optional<RecordedRun> find_run(const Attributes& attributes, const std::str
 
 }  // namespace
 
-Attributes provenance(std::string_view command, const std::vector<GivenFlag>& given,
-                      const std::vector<FilePath>& inputs, Checksums& checksums) {
+Attributes provenance(std::string_view command, const std::vector<GivenFlag>& given, const RunInputs& inputs,
+                      Checksums& checksums) {
   Attributes input_checksums;
   std::vector<std::string> contents;
-  for (const FilePath& input : inputs) {
+  for (const RunInputs::Input& input : inputs.given()) {
     contents.push_back(checksums.of(input));
-    input_checksums[absolute_name(input)] = contents.back();
+    input_checksums[absolute_name(input.name)] = contents.back();
   }
   std::vector<GivenFlag> by_path = given;
   std::vector<GivenFlag> by_content;
   for (GivenFlag& flag : by_path) {
     GivenFlag& hashed = by_content.emplace_back(flag);
     for (std::size_t index = 0; flag.is_path && index < flag.words.size(); ++index) {
-      const std::string& path = flag.words[index] = absolute_name(flag.words[index]);
-      hashed.words[index] = input_checksums.contains(path) ? find_text(input_checksums, path) : path;
+      // Other words of the flag may name a method, or an array in memory.
+      if (const std::string path = absolute_name(flag.words[index]); input_checksums.contains(path)) {
+        flag.words[index] = path;
+        hashed.words[index] = find_text(input_checksums, path);
+      }
     }
   }
   std::ranges::sort(by_content, {}, &GivenFlag::name);
   std::ranges::sort(contents);
   by_content.push_back({"inputs", contents});
-  return {{"command", std::string(command)},
-          {"config", config_text(by_path)},
-          {"input_checksums", json_text(input_checksums)},
-          {"osem_version", OSEM_VERSION},
-          {"fingerprint", hash_text(text(command, " ", OSEM_VERSION, "\n", config_text(by_content)))}};
+  Attributes made{{"command", std::string(command)},
+                  {"config", config_text(by_path)},
+                  {"input_checksums", json_text(input_checksums)},
+                  {"osem_version", OSEM_VERSION},
+                  {"fingerprint", hash_text(text(command, " ", OSEM_VERSION, "\n", config_text(by_content)))}};
+  if (inputs.are_clinical()) {
+    made[identifiers_attribute] = "kept";
+  }
+  return made;
 }
 
-Attributes provenance(std::string_view command, const std::vector<GivenFlag>& given,
-                      const std::vector<FilePath>& inputs) {
+Attributes provenance(std::string_view command, const std::vector<GivenFlag>& given, const RunInputs& inputs) {
   Checksums checksums;
   return provenance(command, given, inputs, checksums);
 }
 
-std::string read_fingerprint(const FilePath& output) {
-  const auto is_there = [](const FilePath& file) {
-    std::error_code error;
-    return is_regular_file(file, error);
-  };
-  try {
-    const bool is_whole = is_there(output) && std::ranges::all_of(companion_files(output), is_there);
-    return is_whole ? find_text(read_summary(output).attributes, "fingerprint") : "";
-  } catch (const InputError&) {
-    return {};
+Attributes with_warnings(Attributes settings, const std::vector<std::string>& warnings) {
+  std::string lines = find_text(settings, "warnings");
+  for (const std::string& warning : warnings) {
+    lines += text(lines.empty() ? "" : "\n", log::printable(warning));
   }
+  if (!lines.empty()) {
+    settings["warnings"] = lines;
+  }
+  return settings;
 }
 
 std::optional<RecordedRun> find_run(const Attributes& attributes) { return find_run(attributes, ""); }

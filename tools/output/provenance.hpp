@@ -13,18 +13,21 @@ namespace osem {
 
 /// Gives `command`, `config` (TOML, with absolute paths), `input_checksums` (JSON), `osem_version` and `fingerprint`.
 /// The last is a hash of the command, the version, the flags and the inputs' contents, wherever those inputs are.
-Attributes provenance(std::string_view command, const std::vector<GivenFlag>& given,
-                      const std::vector<FilePath>& inputs, Checksums& checksums);
+/// If the inputs are clinical it says so too, for privacy.hpp.
+Attributes provenance(std::string_view command, const std::vector<GivenFlag>& given, const RunInputs& inputs,
+                      Checksums& checksums);
 /// For a run with one output.
-Attributes provenance(std::string_view command, const std::vector<GivenFlag>& given,
-                      const std::vector<FilePath>& inputs);
+Attributes provenance(std::string_view command, const std::vector<GivenFlag>& given, const RunInputs& inputs);
 
-/// Empty if the output has none, cannot be read, or lacks its data file.
-std::string read_fingerprint(const FilePath& output);
+/// The settings, with these added to their `warnings`, one a line.
+Attributes with_warnings(Attributes settings, const std::vector<std::string>& warnings);
 
 struct RecordedInput {
   FilePath file;
   std::string checksum;
+
+  /// Whether a stand-in such as "[file 1]" has the place of its path.
+  [[nodiscard]] bool is_withheld() const { return !file.is_absolute(); }
 };
 
 struct RecordedRun {

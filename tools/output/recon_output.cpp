@@ -1,7 +1,10 @@
 #include "tools/output/recon_output.hpp"
 
-#include "io/files.hpp"
+#include <tuple>
+
+#include "io/checksums.hpp"
 #include "io/region_table.hpp"
+#include "io/seal.hpp"
 #include "tools/log.hpp"
 
 namespace osem {
@@ -34,25 +37,26 @@ OutputNames::OutputNames(const ReconOptions& options, const std::string& suffix)
 
 std::vector<FilePath> OutputNames::all() const { return given_paths({image, preview, deviation, roi_csv, report}); }
 
-ReconOutput::ReconOutput(const ReconOptions& options, const OutputNames& names, bool replace)
+ReconOutput::ReconOutput(const ReconOptions& options, const OutputNames& names, const RunInputs& inputs, bool replace)
     : options_(&options),
       names_(names),
-      inputs_(input_files(options)),
-      replace_(replace),
-      image_({names.image, names.preview, replace}, inputs_),
-      deviation_({.image = names.deviation, .force = replace}, inputs_) {
+      rules_{inputs, replace, options.output.identifiers},
+      image_(names.image, names.preview, rules_),
+      deviation_(names.deviation, std::nullopt, rules_) {
   if (names.roi_csv) {
-    roi_csv_.emplace(*names.roi_csv, with_companions(inputs_), replace);
+    roi_csv_ = claim_table(*names.roi_csv, region_csv({}), inputs, replace);
   }
   if (names.report) {
-    report_.emplace(*names.report, with_companions(inputs_), replace);
+    report_.emplace(*names.report, inputs, replace);
   }
-  // These may be too many to hold open.
-  if (const std::optional<Index>& step = options.output.save_every) {
-    for (Index iteration = *step; iteration <= options.job.algorithm.iterations.value_or(4); iteration += *step) {
-      std::ignore = iteration_output(iteration);
-    }
-  }
+}
+
+std::vector<OutputFile*> ReconOutput::files() {
+  std::vector<OutputFile*> all = image_.files();
+  std::ranges::copy(deviation_.files(), std::back_inserter(all));
+  all.insert(all.end(), {roi_csv_ ? &*roi_csv_ : nullptr, report_ ? &*report_ : nullptr});
+  std::erase(all, nullptr);
+  return all;
 }
 
 bool ReconOutput::needs_whole_image() const {
@@ -60,53 +64,80 @@ bool ReconOutput::needs_whole_image() const {
   return !names_.image || !names_hdf5(*names_.image) || names_.all().size() > 1 || results.filter_fwhm_mm;
 }
 
-ImageOutput ReconOutput::iteration_output(Index iteration) const {
-  const std::string suffix = numbered_suffix("iter", iteration, options_->job.algorithm.iterations.value_or(4));
-  return {{.image = with_suffix(names_.image, suffix), .force = replace_}, inputs_};
+ImageOutput ReconOutput::iteration_output(Index iteration, Index iterations) const {
+  return {with_suffix(names_.image, numbered_suffix("iter", iteration, iterations)), std::nullopt, rules_};
 }
 
-void ReconOutput::write_iteration(Index iteration, const Volume& volume, Attributes settings) const {
+void ReconOutput::check_iterations(Index iterations) const {
+  const std::optional<Index>& step = options_->output.save_every;
+  if (step > iterations) {
+    throw InputError("--save-every is ", *step, " but --iterations is ", iterations, ": give at most that");
+  }
+  // These may be too many to hold open.
+  for (Index iteration = step.value_or(0); step && iteration <= iterations; iteration += *step) {
+    std::ignore = iteration_output(iteration, iterations);
+  }
+}
+
+void ReconOutput::write_iteration(Index iteration, Index iterations, const Volume& volume, Attributes settings) const {
   settings["iterations_run"] = iteration;
   settings.erase("fingerprint");  // That is the final image's.
-  iteration_output(iteration).write(volume, settings);
+  iteration_output(iteration, iterations).write(volume, settings);
 }
 
 void ReconOutput::write(const Examination& examination, const Results& results,
                         const std::vector<std::string>& warnings, const std::vector<Timing>& timings) const {
   const Volume& volume = results.volume;
   const Image* deviation = results.deviation ? &*results.deviation : nullptr;
-  image_.write(volume, results.settings, deviation);
+  const std::string table = roi_csv_ && results.regions ? region_csv(*results.regions) : "";
+  Attributes settings = results.settings;
+  if (!table.empty()) {
+    settings[region_checksum_attribute] = hash_text(table);
+  }
+  image_.write(volume, settings, deviation);
   if (deviation != nullptr && names_.deviation) {
     deviation_.write({*deviation, volume.placement, volume.units, volume.study},
-                     merged({{"content", "standard deviation"}}, results.settings));
+                     merged({{"content", "standard deviation"}}, settings));
   }
-  if (roi_csv_ && results.regions) {
-    write_region_csv(*roi_csv_, *results.regions);
+  if (!table.empty()) {
+    roi_csv_->write(table);
     log::info("wrote ", roi_csv_->path().string());
   }
-  if (!report_) {
-    return;
+  if (report_) {
+    report_->write(sealed_html(report_page(examination, results, warnings, timings),
+                               seal_label(find_text(settings, "fingerprint"), options_->output.names_in_report())));
+    log::info("wrote ", report_->path().string());
   }
+}
+
+std::string ReconOutput::report_page(const Examination& examination, const Results& results,
+                                     const std::vector<std::string>& warnings,
+                                     const std::vector<Timing>& timings) const {
+  const Volume& volume = results.volume;
   const std::optional<Image> mu = examination.mu_per_cm();
   std::vector<Acquisition> acquisitions;
   for (const Job& bed : examination.beds()) {
     acquisitions.push_back(bed.source().acquisition());
   }
-  std::vector<FilePath> files = with_companions(inputs_);
-  std::ranges::copy(names_.all(), std::back_inserter(files));
-  write_report(*report_, {.volume = {volume.image, volume.placement, volume.units, volume.study},
-                          .deviation = deviation,
-                          .mu_per_cm = mu ? &*mu : nullptr,
-                          .labels = examination.regions() ? &examination.regions()->labels() : nullptr,
-                          .regions = results.regions,
-                          .acquisitions = acquisitions,
-                          .fits = results.fits,
-                          .settings = results.settings,
-                          .warnings = warnings,
-                          .timings = timings,
-                          .files = files,
-                          .identifiers = options_->output.report_identifiers});
-  log::info("wrote ", report_->path().string());
+  std::vector<FilePath> named = rules_.inputs.files();
+  std::ranges::copy(names_.all(), std::back_inserter(named));
+  // The page says these in its own way.
+  Attributes settings = results.settings;
+  settings.erase("warnings");
+  settings.erase(identifiers_attribute);
+  return report_html({.volume = {volume.image, volume.placement, volume.units, volume.study},
+                      .deviation = results.deviation ? &*results.deviation : nullptr,
+                      .mu_per_cm = mu ? &*mu : nullptr,
+                      .labels = examination.regions() ? &examination.regions()->labels() : nullptr,
+                      .regions = results.regions,
+                      .acquisitions = acquisitions,
+                      .fits = results.fits,
+                      .settings = settings,
+                      .warnings = warnings,
+                      .findings = examination.beds().front().source().checks.findings(),
+                      .timings = timings,
+                      .files = named,
+                      .identifiers = options_->output.names_in_report()});
 }
 
 }  // namespace osem

@@ -34,27 +34,36 @@ struct OutputNames {
   std::optional<FilePath> report;
 };
 
+/// A table of regions has no room for a seal, so its image records its checksum.
+inline constexpr const char* region_checksum_attribute = "roi_csv_checksum";
+
 class ReconOutput {
  public:
   /// Make it before computing: it throws InputError if a file cannot be written. The options must outlive it.
-  ReconOutput(const ReconOptions& options, const OutputNames& names, bool replace);
+  ReconOutput(const ReconOptions& options, const OutputNames& names, const RunInputs& inputs, bool replace);
 
-  [[nodiscard]] const std::optional<OutputFile>& image_file() const { return image_.file(); }
+  [[nodiscard]] const std::optional<DataOutput>& image() const { return image_.image(); }
+  /// For a batch, which decides what each may replace once it is claimed.
+  [[nodiscard]] std::vector<OutputFile*> files();
   /// If not, the image can be written in pieces, and never be in memory as a whole.
   [[nodiscard]] bool needs_whole_image() const;
 
-  void write_iteration(Index iteration, const Volume& volume, Attributes settings) const;
+  /// Call it before computing, with the number of iterations. It checks --save-every, and each of its files.
+  void check_iterations(Index iterations) const;
+  void write_iteration(Index iteration, Index iterations, const Volume& volume, Attributes settings) const;
   /// The image comes first.
   void write(const Examination& examination, const Results& results, const std::vector<std::string>& warnings,
              const std::vector<Timing>& timings) const;
 
  private:
-  [[nodiscard]] ImageOutput iteration_output(Index iteration) const;
+  [[nodiscard]] ImageOutput iteration_output(Index iteration, Index iterations) const;
+  [[nodiscard]] std::string report_page(const Examination& examination, const Results& results,
+                                        const std::vector<std::string>& warnings,
+                                        const std::vector<Timing>& timings) const;
 
   const ReconOptions* options_;
   OutputNames names_;
-  std::vector<FilePath> inputs_;
-  bool replace_;
+  OutputRules rules_;
   ImageOutput image_;
   ImageOutput deviation_;
   std::optional<OutputFile> roi_csv_;

@@ -2,8 +2,10 @@
 #include "io/files.hpp"
 
 #include "io/placement.hpp"
+#include "tools/commands/lenient_checks.hpp"
 #include "tools/flags/shared_flags.hpp"
 #include "tools/model/scan_source.hpp"
+#include "tools/output/data_output.hpp"
 #include "tools/output/provenance.hpp"
 #include "tools/python/bindings.hpp"
 #include "tools/python/call.hpp"
@@ -26,7 +28,7 @@ nb::dict read_scan_call(nb::handle request) {
   ScanHeader header;
   ScanArrays arrays;
   call.run([&](const log::Recording& /*recording*/) {
-    const ScanSource source = open_scan(file, choice);
+    const ScanSource source = open_scan(file, choice, {}, lenient_checks());
     if (source.time_slots().size() > 1) {
       throw InputError(file.string(), ": has ", source.time_slots().size(), " time slots: choose one with --time-slot");
     }
@@ -41,6 +43,7 @@ nb::dict read_scan_call(nb::handle request) {
 template <class Work>
 auto without_gil(Work work) {
   const nb::gil_scoped_release release;
+  const log::Recording silence(log::Recording::Mode::withhold);
   return work();
 }
 
@@ -75,7 +78,7 @@ Attributes settings_to_write(const Attributes& settings) {
   return written;
 }
 
-void write_volume_file(nb::handle path, nb::handle object, bool replace) {
+void write_volume_file(nb::handle path, nb::handle object, bool replace, bool identifiers) {
   const FilePath file = text_from(path);
   const Volume volume = volume_from(object);
   const Attributes settings = settings_to_write(attributes_from(object.attr("settings")));
@@ -87,19 +90,22 @@ void write_volume_file(nb::handle path, nb::handle object, bool replace) {
     std::ignore = is_upright(*volume.placement);  // It checks the steps.
   }
   without_gil([&] {
-    write_volume(open_output(file, Content::image, {}, replace), volume, settings, deviation ? &*deviation : nullptr);
+    DataOutput(file, Content::image, {{}, replace, identifiers})
+        .write(
+            VolumeView{volume.image, volume.placement, volume.units, volume.study, deviation ? &*deviation : nullptr},
+            settings);
   });
 }
 
-void write_scan_file(nb::handle path, nb::handle object, bool replace) {
+void write_scan_file(nb::handle path, nb::handle object, bool replace, bool identifiers) {
   const FilePath file = text_from(path);
   const ScanView scan = scan_from(object);
-  without_gil([&] { write_scan(open_output(file, Content::scan, {}, replace), scan, {}); });
+  without_gil([&] { DataOutput(file, Content::scan, {{}, replace, identifiers}).write(scan, {}); });
 }
 
 void write_tables_file(nb::handle path, const StoredTables& tables, bool replace) {
   const FilePath file = text_from(path);
-  without_gil([&] { write_tables(open_output(file, Content::tables, {}, replace), tables, {}); });
+  without_gil([&] { DataOutput(file, Content::tables, {.replace = replace}).write(tables, {}); });
 }
 
 }  // namespace
@@ -111,8 +117,8 @@ void bind_files(nb::module_& module) {
   module.def("read_scan", read_scan_call);
   module.def("read_volume", read_volume_file);
   module.def("read_tables", read_tables_file, nb::arg(), nb::arg().none(), nb::arg().none());
-  module.def("write_scan", write_scan_file);
-  module.def("write_volume", write_volume_file);
+  module.def("write_scan", write_scan_file, nb::arg(), nb::arg(), nb::arg(), nb::arg("identifiers") = false);
+  module.def("write_volume", write_volume_file, nb::arg(), nb::arg(), nb::arg(), nb::arg("identifiers") = false);
   module.def("write_tables", write_tables_file);
 }
 

@@ -16,6 +16,7 @@ namespace {
 struct ModelOptions {
   std::optional<FilePath> like;
   std::optional<Index> slices;
+  std::vector<Check> accepted;
   StackOptions stack;
   SystemOptions system;
   std::optional<RowChoice> active_rows;
@@ -26,6 +27,7 @@ Flags model_flags(ModelOptions& options) {
   Flags flags;
   flags.add("--like", "SCAN", options.like, parse_path, "Take this scan's geometry and slice normalization");
   flags.add("--slices", "N", options.slices, parse_count, "In a stack (default: the scan's, else any number)");
+  add_accept_flag(flags, options.accepted);
   add_stack_flags(flags, options.stack);
   add_system_flags(flags, options.system);
   add_rows_flag(flags, options.active_rows);
@@ -92,7 +94,9 @@ class Model {
   void plan(const ModelOptions& options, const Inputs& inputs) {
     constexpr Index any_slices = planning_slices(std::numeric_limits<Index>::max());
     Planner planner(options.running);
-    const auto like = options.like ? std::optional(open_scan(*options.like, options.stack, inputs)) : std::nullopt;
+    const Checks checks = log::checks(options.accepted);
+    const auto like =
+        options.like ? std::optional(open_scan(*options.like, options.stack, inputs, checks)) : std::nullopt;
     check_slices(options, like);
     slices_ = like ? like->header.shape.slices : options.slices;
     const System& system = system_.emplace(like ? load_system(options.system, like)
@@ -108,7 +112,8 @@ class Model {
     const ScanSource source = like.value_or(ScanSource{.file = system.file,
                                                        .header{.shape{*slices_, shape.views, shape.bins}},
                                                        .choice = options.stack,
-                                                       .inputs = inputs});
+                                                       .inputs = inputs,
+                                                       .checks = checks});
     if (source.header.has_slice_normalization) {
       corrections_.slice_normalization = source.read(source.all_rows(), {}).slice_normalization;
     }

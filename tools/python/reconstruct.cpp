@@ -15,16 +15,15 @@ Flags recon_flags(ReconOptions& options) {
   return flags;
 }
 
-/// An array has no checksum, so a run on one has no fingerprint, and is neither resumed nor taken as done.
-Attributes provenance_of(const ReconOptions& options, const Call& call) {
-  const auto is_held = [&](const FilePath& name) { return call.inputs().holds(name); };
-  std::vector<GivenFlag> given = options.given;
-  for (GivenFlag& flag : given) {
-    flag.is_path = flag.is_path && std::ranges::none_of(flag.words, is_held);
-  }
+RunInputs files_read(const ReconOptions& options, const Call& call) {
   std::vector<FilePath> files = input_files(options);
-  std::erase_if(files, is_held);
-  Attributes attributes = provenance("recon", given, files);
+  std::erase_if(files, [&](const FilePath& name) { return call.inputs().holds(name); });
+  return files;
+}
+
+/// An array has no checksum, so a run on one has no fingerprint, and is neither resumed nor taken as done.
+Attributes provenance_of(const ReconOptions& options, const RunInputs& inputs, const Call& call) {
+  Attributes attributes = provenance("recon", options.given, inputs);
   if (call.has_arrays()) {
     attributes.erase("fingerprint");
   }
@@ -36,35 +35,33 @@ std::vector<Results> solve_slots(const ReconOptions& options, const Call& call, 
   check_options(options);
   Engine engine(options.job.running);
   TableCache tables;
+  const RunInputs inputs = files_read(options, call);
   const std::vector<ScanSource> sources = open_beds(options, call.inputs());
-  const Range slots = sources.front().time_slots();
-  std::vector<SlotOutput> outputs;
-  for (Index slot = slots.begin; slot < slots.end; ++slot) {
-    outputs.push_back({slot, {options, {options, time_slot_suffix(sources.front(), slot)}, options.output.force}});
-  }
+  const std::vector<SlotOutput> outputs = claim_outputs(options, inputs, sources.front());
   std::map<Index, Results> kept;
   const Context context{.engine = engine,
                         .tables = tables,
                         .advance = [&](double /*share*/) { call.stop_if_interrupted(); },
-                        .provenance = [&] { return provenance_of(options, call); },
+                        .provenance = [&] { return provenance_of(options, inputs, call); },
                         .recording = &recording,
                         .on_results = [&](Index slot, Results results) { kept.emplace(slot, std::move(results)); }};
   try {
     run_reconstruction(options, sources, outputs, context);
   } catch (...) {
     for (const SlotOutput& output : outputs) {
-      if (const std::optional<OutputFile>& file = output.files.image_file(); file && call.has_arrays()) {
-        file->discard_unfinished();
+      if (const std::optional<DataOutput>& image = output.files.image(); image && call.has_arrays()) {
+        image->file().discard_unfinished();
       }
     }
     throw;
   }
+  inputs.check_unchanged();  // There may have been no output to see to that.
   std::vector<Results> all;
   for (const SlotOutput& output : outputs) {
     if (const auto found = kept.find(output.time_slot); found != kept.end()) {
       all.push_back(std::move(found->second));
-    } else if (const std::optional<OutputFile>& file = output.files.image_file()) {  // It was written in pieces.
-      all.push_back({read_volume(file->path()), read_summary(file->path()).attributes});
+    } else if (const std::optional<DataOutput>& image = output.files.image()) {  // It was written in pieces.
+      all.push_back({read_volume(image->file().path()), read_summary(image->file().path()).attributes});
     }
   }
   return all;

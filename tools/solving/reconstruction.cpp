@@ -4,6 +4,7 @@
 #include <future>
 
 #include "tools/flags/values.hpp"
+#include "tools/output/provenance.hpp"
 #include "tools/solving/demand.hpp"
 #include "tools/solving/fits.hpp"
 #include "tools/solving/streaming.hpp"
@@ -39,6 +40,9 @@ class Run {
   }
 
   void write(const std::vector<SlotOutput>& outputs) {
+    for (const SlotOutput& output : outputs) {
+      output.files.check_iterations(iterations());
+    }
     for (const Job& job : examination_.beds()) {
       schedules_.push_back(schedule_bed(job, options_, outputs.front().files.needs_whole_image(), context_));
       log_start(job, std::ssize(outputs));
@@ -75,20 +79,15 @@ class Run {
     log::detail(step, " after ", std::lround(since_start_.milliseconds()), " ms");
   }
 
+  [[nodiscard]] Index iterations() const { return examination_.beds().front().algorithm.iterations; }
+
   [[nodiscard]] std::vector<std::string> warnings() const {
     return context_.recording != nullptr ? context_.recording->warnings() : std::vector<std::string>{};
   }
 
   [[nodiscard]] Attributes settings(Index time_slot) const {
-    Attributes all = merged(examination_.settings(time_slot), schedules_.front().settings);
-    std::string lines;
-    for (const std::string& warning : warnings()) {
-      lines += text(lines.empty() ? "" : "\n", log::printable(warning));
-    }
-    if (!lines.empty()) {
-      all["warnings"] = lines;
-    }
-    return merged(all, provenance_.get());
+    return with_warnings(
+        merged(merged(examination_.settings(time_slot), schedules_.front().settings), provenance_.get()), warnings());
   }
 
   /// Nothing if the pieces made the output, which is then whole.
@@ -96,24 +95,24 @@ class Run {
     const Stream work{examination_.beds().front(), schedules_.front(), output.time_slot};
     const ImageShape& shape = examination_.grid().shape;
     std::optional<Image> image;
-    if (const std::optional<OutputFile>& file = output.files.image_file()) {
-      const Attributes saved = settings(output.time_slot);
-      const std::string fingerprint = find_text(saved, "fingerprint");
+    if (const std::optional<DataOutput>& saved = output.files.image()) {
+      const OutputFile& file = saved->file();
+      const std::string fingerprint = find_text(provenance_.get(), "fingerprint");
       if (fingerprint.empty()) {
-        file->discard_unfinished();
+        file.discard_unfinished();
       }
-      PartialImage partial(*file, shape, {examination_.grid().placement(), examination_.units(), examination_.study()},
-                           saved, text(fingerprint, " ", output.time_slot, " ", to_word(context_.engine.backend())));
+      PartialImage partial(file, shape,
+                           text(fingerprint, " ", output.time_slot, " ", to_word(context_.engine.backend())));
       try {
         lead_stream(context_.engine, context_.ranks, work, partial.earlier(),
                     std::bind_front(&PartialImage::store, &partial), advance);
       } catch (const InputError&) {
-        file->discard_unfinished();  // The input has to change, so none of it could be used again.
+        file.discard_unfinished();  // The input has to change, so none of it could be used again.
         throw;
       }
       if (!output.files.needs_whole_image()) {
-        partial.publish();
-        log::info("wrote ", file->path().string());
+        saved->write(partial, {examination_.grid().placement(), examination_.units(), examination_.study()},
+                     settings(output.time_slot));
         return std::nullopt;
       }
       image = partial.read();
@@ -134,7 +133,7 @@ class Run {
     if (options_.output.save_every) {
       asked.image_interval = *options_.output.save_every;
       asked.on_image = [this, &output](Index iteration, const Image& image) {
-        output.files.write_iteration(iteration, examination_.placed(examination_.finish({image})),
+        output.files.write_iteration(iteration, iterations(), examination_.placed(examination_.finish({image})),
                                      settings(output.time_slot));
       };
     }
@@ -190,6 +189,15 @@ class Run {
 };
 
 }  // namespace
+
+std::vector<SlotOutput> claim_outputs(const ReconOptions& options, const RunInputs& inputs, const ScanSource& scan) {
+  const Range slots = scan.time_slots();
+  std::vector<SlotOutput> outputs;
+  for (Index slot = slots.begin; slot < slots.end; ++slot) {
+    outputs.push_back({slot, {options, {options, time_slot_suffix(scan, slot)}, inputs, options.output.force}});
+  }
+  return outputs;
+}
 
 void run_reconstruction(const ReconOptions& options, const std::vector<ScanSource>& sources,
                         const std::vector<SlotOutput>& outputs, const Context& context) {

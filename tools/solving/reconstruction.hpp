@@ -28,6 +28,9 @@ struct SlotOutput {
   ReconOutput files;
 };
 
+/// One for each of the chosen time slots.
+std::vector<SlotOutput> claim_outputs(const ReconOptions& options, const RunInputs& inputs, const ScanSource& scan);
+
 /// On the first rank, with the time slots to do.
 void run_reconstruction(const ReconOptions& options, const std::vector<ScanSource>& sources,
                         const std::vector<SlotOutput>& outputs, const Context& context);
