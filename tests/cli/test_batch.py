@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from cylinder import ANGLES, counts, save_scan
 from processes import hidden_files, results, save_stack, statuses
-from support import Arrays, attributes, load, osem, random_scan, refusal, save
+from support import NX, NY, Arrays, attributes, load, osem, random_scan, refusal, save
 
 BATCH = "batch in --tables tables.h5 --output-dir out"
 
@@ -175,3 +175,66 @@ def test_time_slots_previews_and_reports_are_completed() -> None:
 )
 def test_what_would_fail_every_scan_is_refused_once(words: str, cause: str) -> None:
     assert cause in refusal(words)
+
+
+def test_every_entry_of_a_folder_has_a_row_or_a_line() -> None:
+    os.mkdir("in/more")
+    os.symlink("gone", "in/1.2.840.5")
+    Path("in/IM9").write_bytes(bytes(900))
+    Path("in/d.h5.xz").write_bytes(b"\xfd7zXZ\0")
+    Path("in/README").write_text("Exported on Monday\n")
+    shutil.copy("in/a.h5", "in/.e.h5")
+    osem("convert in/a.h5 --arc 360 -o in/f.hs")
+    log = osem(BATCH, "in/b.h5", status=1).stderr
+    rows = {Path(row["scan"]).name: row["status"] for row in results()}
+    assert rows == dict.fromkeys(["a.h5", "b.h5", "c.h5", "f.hs"], "done") | {"1.2.840.5": "failed", "IM9": "failed"}
+    for line in ("warning: in/more: ", "warning: in/d.h5.xz: ", "in/README: ", "in/.e.h5: ", "warning: in/b.h5: "):
+        assert line in log
+    assert "in/f.s" not in log
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "in/b.h5 --results in/a.h5",
+        "list.csv --results list.csv",
+        "in --results in/notes.csv",
+        "in/a.h5 scan.hs --results scan.csv",
+        "in/a.h5 --results link.csv",
+    ],
+)
+def test_even_force_does_not_make_an_input_the_results_table(words: str) -> None:
+    Path("list.csv").write_text("in/a.h5\n")
+    Path("in/notes.csv").write_text("dose,time\n")
+    osem("convert in/a.h5 --arc 360 -o scan.hs")
+    Path("scan.hs").write_text(Path("scan.hs").read_text().replace(":= scan.s", ":= scan.csv"))
+    os.rename("scan.s", "scan.csv")
+    os.symlink("in/c.h5", "link.csv")
+    before = {path: path.read_bytes() for path in Path("in").iterdir()}
+    assert words.split()[-1] in refusal(f"batch --tables tables.h5 --output-dir out --force {words}")
+    assert {path: path.read_bytes() for path in Path("in").iterdir()} == before
+
+
+@pytest.mark.parametrize("name", ["a.nii.gz", "a_std.nii.gz", "a.png", "a.html", "a_roi.csv"])
+def test_a_file_that_is_cut_or_changed_is_neither_finished_nor_replaced(name: str) -> None:
+    save("labels.h5", {"image": np.ones((6, NY, NX))})
+    command = "batch in/a.h5 --tables tables.h5 --output-dir out --format nii.gz --previews --reports"
+    command += " --roi labels.h5 --uncertainty 2"
+    osem(command)
+    whole = Path("out", name).read_bytes()
+    Path("out", name).write_bytes(whole[:-11])
+    osem(command, status=1)
+    assert f"{name}: already exists" in results()[0]["error"]
+    assert Path("out", name).read_bytes() == whole[:-11]
+    Path("out", name).write_bytes(whole)
+    assert "1 skipped" in osem(command).stdout
+    os.remove(Path("out", name))
+    assert "1 done" in osem(command).stdout
+
+
+def test_an_earlier_images_preview_is_drawn_again() -> None:
+    osem(BATCH, "--previews")
+    before = Path("out/a.png").read_bytes()
+    osem(BATCH, "--iterations", 1, "--force")
+    assert "3 done" in osem(BATCH, "--iterations", 1, "--previews").stdout
+    assert Path("out/a.png").read_bytes() != before

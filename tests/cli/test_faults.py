@@ -10,7 +10,17 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from processes import SLOW, hidden_files, results, save_slow_problem, save_stack, start, statuses, wait_until
+from processes import (
+    SLOW,
+    hidden_files,
+    results,
+    save_slow_problem,
+    save_stack,
+    start,
+    statuses,
+    stored_pieces,
+    wait_until,
+)
 from support import RECON, folder_contents, load, osem, random_tables, refusal, save
 
 ENDLESS = "--tables tables.h5 --subsets 10 --iterations 100000 --backend reference"
@@ -153,3 +163,54 @@ def test_a_header_and_data_that_a_killed_run_was_replacing_come_back(steps_taken
         Path("image.v").write_text("new data")
     assert "already exists" in osem(command, status=2).stderr
     assert folder_contents() == before
+
+
+@pytest.mark.parametrize("name", ["scan.h5", "tables.h5"])
+def test_an_input_that_is_rewritten_in_place_fails_the_run_and_spoils_no_later_one(name: str) -> None:
+    save_slow_problem(512)
+    command = "recon scan.h5 --tables tables.h5 --subsets 5 --iterations 100 --threads 1 --backend cpu"
+    original, times = Path(name).read_bytes(), os.stat(name)
+    process = start(f"{command} -o image.h5")
+    wait_until(lambda: stored_pieces("image.h5") >= 1, process)
+    process.send_signal(signal.SIGSTOP)
+    with open(name, "r+b") as file:
+        file.seek(-400, os.SEEK_END)
+        file.write(np.full(100, 7, np.float32).tobytes())
+    os.utime(name, ns=(times.st_atime_ns, times.st_mtime_ns))
+    process.send_signal(signal.SIGCONT)
+    assert f"{name}: changed during the run" in process.communicate()[1]
+    assert process.returncode == 1
+    assert not Path("image.h5").exists()
+    Path(name).write_bytes(original)
+    assert "resuming" in osem(f"{command} -o image.h5").stderr
+    osem(f"{command} -o whole.h5")
+    assert Path("image.h5").read_bytes() == Path("whole.h5").read_bytes()
+
+
+def test_a_run_whose_lock_did_not_hold_publishes_no_other_runs_pieces() -> None:
+    """Without the lock's file, the second run gets a lock of its own, as it would on another host."""
+    save_slow_problem(512)
+    first = start(f"recon scan.h5 {SLOW} --backend cpu -o image.h5")
+    wait_until(lambda: stored_pieces("image.h5") >= 1, first)
+    first.send_signal(signal.SIGSTOP)
+    os.remove(".image.h5.osem-lock")
+    journal = Path(".image.h5.osem-journal")
+    with open(journal):  # Its inode is then not used again.
+        earlier = journal.stat().st_ino
+        second = start(f"recon scan.h5 {ENDLESS} -o image.h5")
+        wait_until(lambda: [e for e in os.scandir() if e.name == journal.name and e.inode() != earlier], second)
+    second.kill()
+    second.communicate()
+    first.send_signal(signal.SIGCONT)
+    assert "another run is writing it too" in first.communicate()[1]
+    assert first.returncode == 1
+    assert not Path("image.h5").exists()
+
+
+def test_a_batch_with_closed_standard_streams_logs_into_none_of_its_files() -> None:
+    save_slow_problem(200)
+    command = "batch scan.h5 --tables tables.h5 -v --output-dir"
+    osem(command, "open")
+    osem(command, "closed", preexec_fn=lambda: os.closerange(0, 3))
+    assert images("closed") == images("open")
+    assert statuses("closed/results.csv") == ["done"]

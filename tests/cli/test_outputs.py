@@ -5,6 +5,7 @@ import resource
 from pathlib import Path
 
 import pytest
+from interfile_files import COUNTS, SCAN, save_interfile
 from support import RECON, attributes, folder_contents, load, osem, refusal
 
 pytestmark = pytest.mark.usefixtures("tables", "scan")
@@ -53,3 +54,23 @@ def test_names_with_spaces_accents_and_braces_stay_as_typed() -> None:
     os.rename("scan.h5", name)
     assert f"wrote new {name}" in osem("recon --tables tables.h5", name, "-o", f"new {name}").stderr
     assert attributes(f"new {name}")["scan"] == name
+
+
+def test_a_replaced_file_keeps_its_mode() -> None:
+    modes = {"a.hv": 0o600, "a.v": 0o440, "a.png": 0o664, "b.h5": 0o640}
+    for name, mode in modes.items():
+        Path(name).write_text("earlier")
+        os.chmod(name, mode)
+    osem("recon scan.h5 --tables tables.h5 --force --preview a.png -o a.hv")
+    osem("recon scan.h5 --tables tables.h5 --force --memory-limit 1K -o b.h5")
+    assert {name: os.stat(name).st_mode & 0o777 for name in modes} == modes
+    assert all(os.path.getsize(name) > 7 for name in modes)
+
+
+def test_a_report_lists_the_checks_and_the_image_what_was_not_passed() -> None:
+    save_interfile(SCAN.replace("imagedata byte order := LITTLEENDIAN\n", ""), COUNTS.astype(">f4"))
+    osem("recon scan.hs --psf 0,0 --iterations 1 --subsets 1 -o a.h5 --report a.html")
+    osem("convert scan.hs -o b.h5")
+    checks = Path("a.html").read_text().split("<h2>Checks</h2>")[1].split("</section>")[0]
+    assert "byte order" in checks
+    assert all("byte order" in attributes(name)["warnings"] for name in ("a.h5", "b.h5"))

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from cylinder import WATER, counts, disc, save_scan, save_volume
 from processes import SLOW, hidden_files, save_slow_problem, save_stack, start, stored_pieces, wait_until
-from support import PROGRAM, RECON, SANITIZED, assert_close, load, osem, random_tables, refusal, save
+from support import PROGRAM, RECON, SANITIZED, assert_close, attributes, load, osem, random_tables, refusal, save
 
 ROWS = 64
 
@@ -93,6 +93,7 @@ def test_a_late_piece_has_its_warnings_and_errors_by_the_files_index() -> None:
     values[[3, 50], 0, 0] = -1
     save("scan.h5", {"projections": values})
     assert osem(RECON, "--memory-limit", "32K").stderr.count("2 negative counts") == 1
+    assert "2 negative counts" in attributes("image.h5")["warnings"]
     values[50, 1, 2] = np.inf
     save("scan.h5", {"projections": values})
     assert "/projections[50, 1, 2] is inf" in refusal(RECON, "--memory-limit", "32K", "--force")

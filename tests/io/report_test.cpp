@@ -138,12 +138,14 @@ TEST_CASE("report: the page has each part that was given, and names nothing on a
                 .fits{small_fit("bed 1")},
                 .settings{{"iterations", Index{4}}},
                 .warnings{"2 negative counts were set to 0"},
+                .findings{passed(Check::centre, "0.1 bins off"), {Check::mu_units, Verdict::accepted, "is foam"}},
                 .timings{{"solve", 12.34}}};
   report.fits[0].log_likelihoods = {-5.5, -2.25, -std::numeric_limits<double>::infinity()};
   const std::string page = report_html(report);
   for (const char* part : {"not a medical device", "<th>total (Bq)</th>", "<td>48</td>", "<td>bed 1</td><td>20</td>",
                            "<th>iterations</th><td>4</td>", "<li>2 negative", "12.3 ms", "[-5.5,-2.25,null]",
-                           R"("mu":null)", R"("deviation":{)", R"("labels":[1.0])", "default-src 'none'"}) {
+                           R"("mu":null)", R"("deviation":{)", R"("labels":[1.0])", "default-src 'none'",
+                           "<th>centre</th><td>passed: 0.1 bins off", "<th>mu-units</th><td>accepted: is foam"}) {
     INFO(part);
     CHECK(occurrences(page, part) == 1);
   }
@@ -191,6 +193,7 @@ TEST_CASE("report: the patient is named only when that is asked for") {
                           {"decay_to", "091500"},
                           {"subset_order", "/subsets"}},
                 .warnings{"Okafor: H-4471 and second-bed-id differ; see 1.2.840.99.7"},
+                .findings{doubt(Check::coverage, "Okafor/: is short")},
                 .files{"/data/Jones/Jones scan.dcm", "Okafor/"}};
   const std::vector secrets{"M\xc3\xbcller", "greta",  "H-4471", "19570203", "ACC9",   "1.2.840",
                             "20240131",      "101502", "091500", "Jones",    "Okafor", "second-bed-id"};

@@ -1,5 +1,11 @@
+#include <cuda.h>
 #include <cuda_runtime_api.h>
+#include <dlfcn.h>
 
+#include <future>
+
+#include "projector/cuda/check.hpp"
+#include "projector/gpu_arrays.hpp"
 #include "tests/support/backends.hpp"
 #include "tools/running/engine.hpp"
 
@@ -40,6 +46,39 @@ TEST_CASE("cuda: a GPU that fills up after planning gives the same bits in small
   spared.reset();
   CHECK(same_bits(solve().values(), roomy.values()));
   CHECK(batch < slices);
+}
+
+TEST_CASE("cuda: only an error that outlasts the call means that the GPU is lost") {
+  CHECK(cuda::is_sticky(cudaErrorIllegalAddress));
+  CHECK(!cuda::is_sticky(cudaErrorMemoryAllocation));
+  CHECK(!cuda::is_sticky(cudaErrorInvalidValue));
+  CHECK_THROWS_AS(cuda::check(cudaErrorECCUncorrectable, "run a kernel"), DeviceLost);
+}
+
+// The runtime gives a thread that has none the context of GPU 0, whichever GPU the work is for.
+TEST_CASE("cuda: a thread that uses or frees a projector is left without a context", "[.gpu]") {
+  const Tables tables = scanner_tables(32, 8, 64, Rows::narrow);
+  auto projector =
+      make_projector(tables, Subsets::interleaved(8, 2), {.backend = Backend::cuda, .device = cuda_device_count() - 1});
+  const std::shared_ptr<void> driver(dlopen("libcuda.so.1", RTLD_LAZY), dlclose);
+  auto* const get_context = reinterpret_cast<CUresult (*)(CUcontext*)>(dlsym(driver.get(), "cuCtxGetCurrent"));
+  const auto leaves_context = [&](auto work) {
+    return std::async(std::launch::async,
+                      [&] {
+                        work();
+                        CUcontext context = nullptr;
+                        return get_context(&context) != CUDA_SUCCESS || context != nullptr;
+                      })
+        .get();
+  };
+  std::unique_ptr<Workspace> workspace;
+  CHECK(leaves_context([&] { workspace = projector->make_workspace(1); }));
+  CHECK(!leaves_context([&] {
+    const KeptDevice kept;
+    workspace->fill_image(1);
+  }));
+  CHECK(!leaves_context([&] { workspace.reset(); }));
+  CHECK(!leaves_context([&] { projector.reset(); }));
 }
 
 }  // namespace

@@ -1,8 +1,13 @@
+#include <unistd.h>
+
 #include <atomic>
 #include <numeric>
 #include <thread>
 
+#include "io/files.hpp"
+#include "projector/device_lost.hpp"
 #include "tests/support/backends.hpp"
+#include "tools/batch/batch_scan.hpp"
 #include "tools/running/engine.hpp"
 #include "tools/running/sharing.hpp"
 
@@ -52,6 +57,28 @@ TEST_CASE("running out of memory is tried again in smaller batches, with the sam
   const Scan scan = make_scan(tables, {random_counts(tables, 50, 1)});
   CHECK(same_bits(solve_in_room(tables, scan, 7).values(), solve_in_room(tables, scan, 50).values()));
   CHECK_THROWS_AS(solve_in_room(tables, scan, 0), OutOfMemory);
+}
+
+TEST_CASE("a lost GPU ends a batch, where any other failure ends only its scan") {
+  const FilePath folder = std::filesystem::temp_directory_path() / text("osem-lost-test-", getpid());
+  create_directory(folder);
+  const Tables tables = scrambled_tables(1);
+  const ScanList list{{{folder / "scan.h5", "image"}}};
+  const Buffer<float> counts = random_counts(tables, 1, 1);
+  write_tables({list.scans[0].file, {}, true}, {tables}, {},
+               ScanView{{1, tables.shape().views, tables.shape().bins}, {counts}});
+  const BatchOptions options{.recon{.given{{"scan"}}}, .folder = folder};
+  const auto run = [&](auto fault) {
+    Engine engine({.backend = Backend::cpu}, {},
+                  [&](const Tables&, const Subsets&, const ProjectorOptions&) -> std::unique_ptr<Projector> {
+                    throw decltype(fault)(fault);
+                  });
+    BatchInputs inputs(list, {});
+    return BatchScans(options, list.scans, inputs, {}, engine).run(list.scans[0], [](double /*share*/) {});
+  };
+  CHECK(run(std::runtime_error("passing")).error == "passing");
+  CHECK_THROWS_AS(run(DeviceLost("lasting")), DeviceLost);
+  remove_all(folder);
 }
 
 TEST_CASE("the ranks of a host take its GPUs in turn") {

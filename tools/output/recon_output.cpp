@@ -100,7 +100,7 @@ void ReconOutput::write(const Examination& examination, const Results& results,
                      merged({{"content", "standard deviation"}}, settings));
   }
   if (!table.empty()) {
-    roi_csv_->write(table);
+    write_region_csv(*roi_csv_, *results.regions);
     log::info("wrote ", roi_csv_->path().string());
   }
   if (report_) {
