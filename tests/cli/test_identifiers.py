@@ -112,6 +112,14 @@ def test_a_dicom_ct_is_enough_and_the_config_still_asks_for_it() -> None:
     assert attributes("again.h5")["fingerprint"] == attributes("out/a.h5")["fingerprint"]
 
 
+def test_files_of_scatter_windows_are_withheld_though_they_share_a_word() -> None:
+    for name, window in ("peak.h5", [126, 154]), ("Aiko low.h5", [116, 126]), ("Aiko up.h5", [154, 164]):
+        save_scan(name, counts() * (10 if name == "peak.h5" else 1), energy_windows=[["EM", [window]]], from_scanner=1)
+    osem(f"recon peak.h5 {QUICK} -o out/a.h5 --scatter tew --scatter-windows", "Aiko low.h5,Aiko up.h5")
+    assert attributes("out/a.h5")["scatter"] == "tew"
+    assert holders("Aiko", "peak.h5") == []
+
+
 def test_a_batch_redoes_what_has_other_identifiers_than_it_asks_for() -> None:
     os.rename(f"{FOLDER}/Aiko 1", f"{FOLDER}/IM7")
     for flags, status, named in [

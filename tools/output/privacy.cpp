@@ -7,6 +7,7 @@
 
 #include "io/metadata.hpp"
 #include "io/report/redactor.hpp"
+#include "io/text_file.hpp"
 #include "tools/log.hpp"
 #include "tools/output/provenance.hpp"
 
@@ -52,9 +53,12 @@ class FileNames {
   }
 
   [[nodiscard]] const std::vector<FilePath>& files() const { return files_; }
-  /// Whether the value is a path to one of them.
+  /// Whether the value is a path to one of them, or a list with one.
   [[nodiscard]] bool are_in(const std::string& setting, const std::string& value) const {
-    return !value.empty() && !holds_own_word(setting) && last_names_.contains(last_name(value));
+    const std::string parts = ',' + replaced(value, "/", ",") + ',';
+    const auto is_part = [&](const std::string& name) { return parts.find(',' + name + ',') != std::string::npos; };
+    return !value.empty() && !holds_own_word(setting) &&
+           (setting == "converted_from" || std::ranges::any_of(last_names_, is_part));
   }
 
  private:
@@ -64,12 +68,8 @@ class FileNames {
 
 /// A path is absolute, unless it is among others in one word. No other value has a slash or an escape.
 bool names_a_file(const std::string& key, const std::string& value, const FileNames& names) {
-  bool found = value.find_first_of("/\\") != std::string::npos;
-  std::istringstream parts(value.starts_with('"') ? value.substr(1, value.size() - 2) : "");
-  for (std::string part; std::getline(parts, part, ',');) {
-    found = found || names.are_in(key, part);
-  }
-  return found;
+  return value.find_first_of("/\\") != std::string::npos ||
+         (value.find('"') != std::string::npos && names.are_in(key, replaced(value, "\"", ",")));
 }
 
 /// The key stays, so that a run from this config cannot go ahead without that file.
@@ -108,7 +108,13 @@ std::string warnings_without_files(const std::string& warnings, const report::Re
   std::istringstream lines(warnings);
   for (std::string line; std::getline(lines, line);) {
     const std::size_t check = check_start(line);
-    result += text(result.empty() ? "" : "\n", redacted(line.substr(0, check)), line.substr(check));
+    std::string words = redacted(line.substr(0, check));
+    // A copy of a copy may warn of a file that is no longer recorded. Only the last word of its name looks like one.
+    if (const std::size_t subject = words.find(": ");
+        subject != std::string::npos && words.substr(0, subject).ends_with("[removed]")) {
+      words.replace(0, subject, "[file]");
+    }
+    result += text(result.empty() ? "" : "\n", words, line.substr(check));
   }
   return result;
 }
@@ -137,9 +143,11 @@ Attributes without_files(Attributes settings, const RunInputs& inputs, const Stu
 }  // namespace
 
 Study anonymous_study(Study study) {
-  constexpr std::array kept{"PatientOrientation", "PatientGantry", "PatientPosition", "PatientWeight", "PatientSize",
-                            "PatientSex",         "BodyPart",      "Laterality",      "Timezone",      "Radiopharm",
-                            "DetectorInfo",       "RotationInfo",  "EnergyWindow",    "Corrected",     "Lossy"};
+  constexpr std::array kept{"PatientOrientation", "PatientGantry", "PatientPosition", "PatientWeight",
+                            "PatientSize",        "PatientSex",    "BodyPart",        "Laterality",
+                            "Timezone",           "Radiopharm",    "DetectorInfo",    "RotationInfo",
+                            "EnergyWindow",       "Corrected",     "Lossy",           "PatientIdentityRemoved",
+                            "Deidentification",   "Longitudinal"};
   std::erase_if(study.dicom, [&](const auto& entry) {
     return std::ranges::none_of(kept, [&](const char* start) { return entry.first.starts_with(start); });
   });
