@@ -84,6 +84,12 @@ class HeaderWriter {
     add(text("energy window upper level [", number, "]"), range.upper_kev);
   }
 
+  /// However the patient lay, osem's axes are those of this posture.
+  void add_patients_axes() {
+    add("patient orientation", "head_in");
+    add("patient rotation", "supine");
+  }
+
   /// STIR stops on an image that has no number of time frames, and XMedCon takes a file with one for a dynamic study.
   void add_time_frame(double start_s, const std::optional<double>& duration_s) {
     if (!for_stir_) {
@@ -289,9 +295,7 @@ void write_volume(const OutputFile& file, const VolumeView& volume, const Attrib
     add_offsets(header, shape, placement);
   }
   if (has_direction) {
-    // These say that the axes are the patient's, however the patient lay.
-    header.add("patient orientation", "head_in");
-    header.add("patient rotation", "supine");
+    header.add_patients_axes();
   }
   header.add_time_frame(0, find_number(settings, "scan_duration_s"));
   if (!header.is_pet()) {
@@ -342,6 +346,10 @@ void write_scan(const OutputFile& file, const ScanView& scan, const Attributes& 
   }
 
   add_view_times(header, acquisition);
+  // STIR hands the keys on to its images, which must not be turned as those in the first gantry's axes are.
+  if (upright_directions(acquisition.axis.directions) != acquisition.axis.directions) {
+    header.add_patients_axes();
+  }
   if (rises && !acquisition.axis.first_row_mm) {
     header.add(backwards_key, "Y");
   }

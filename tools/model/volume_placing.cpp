@@ -6,8 +6,6 @@
 namespace osem {
 namespace {
 
-using Findings = std::vector<Finding>;
-
 double length_of(const Point& step) { return std::hypot(step[0], step[1], step[2]); }
 
 /// How far apart the ends of two stacks are when their middles meet.
@@ -18,7 +16,8 @@ double overhang_mm(const ImageShape& shape, double slice_mm, const TargetVoxels&
 }
 
 /// A volume with patient coordinates, on voxels with none.
-Placement share_centre(const Volume& volume, const TargetVoxels& target, bool is_shifted, Findings& findings) {
+Placement share_centre(const Volume& volume, const TargetVoxels& target, bool is_shifted,
+                       std::vector<Finding>& findings) {
   const ImageShape& shape = volume.image.shape();
   const Placement placement = centred_on(*volume.placement, shape, volume_centre(target.shape, target.placement));
   if (shape == target.shape && coincide(placement, target.placement)) {
@@ -60,7 +59,7 @@ Point assumed_sizes_mm(const Volume& volume, const TargetVoxels& target) {
 }
 
 /// Where the volume's x, y and slices run in the target's coordinates.
-Directions assumed_directions(const Volume& volume, const TargetVoxels& target, Findings& findings) {
+Directions assumed_directions(const Volume& volume, const TargetVoxels& target, std::vector<Finding>& findings) {
   const Placement own = volume.placement.value_or(Placement{});
   Directions directions = directions_of(target.placement);
   if (knows_direction(own)) {
@@ -93,7 +92,7 @@ Directions assumed_directions(const Volume& volume, const TargetVoxels& target, 
 }
 
 /// A volume with no position shares the target's axis and its middle slice.
-Placement share_axis(const Volume& volume, const TargetVoxels& target, Findings& findings) {
+Placement share_axis(const Volume& volume, const TargetVoxels& target, std::vector<Finding>& findings) {
   const ImageShape& shape = volume.image.shape();
   const std::string facts =
       text("has ", describe_voxels(shape, volume.placement), " and no position, but the grid has ",
@@ -147,7 +146,7 @@ bool coincide(const Placement& first, const Placement& second) {
 
 Placement placement_on(const TargetVoxels& target, const FilePath& file, const Volume& volume, bool is_shifted,
                        const Checks& checks) {
-  Findings findings = volume.findings;
+  std::vector<Finding> findings = volume.findings;
   const Placement placement = about_file(file, [&] {
     if (!volume.placement || !volume.placement->has_position) {
       return share_axis(volume, target, findings);
