@@ -21,7 +21,7 @@ constexpr double deepest_dip = 0.05;
 /// With the signs that units are spelt with as plain letters, and "positionCm" as two words.
 std::vector<std::string> heading_words(std::string heading) {
   for (const auto& [sign, letters] :
-       {std::pair{"\xC2\xB5", "u"}, {"\xCE\xBC", "u"}, {"\xC3\xA8", "e"}, {"\"", " inch "}}) {
+       {std::pair{"\xC2\xB5", "u"}, {"\xCE\xBC", "u"}, {"\xC3\xA8", "e"}, {"\xC3\xAD", "i"}, {"\"", " inch "}}) {
     heading = replaced(heading, sign, letters);
   }
   std::vector<std::string> words;
@@ -49,7 +49,8 @@ std::optional<double> unit_mm(const std::string& heading) {
     if (size && unit && size != unit) {
       throw InputError("the heading '", heading, "' has two units: keep that of its own column");
     }
-    if (word == "px" || word.starts_with("pix") || word == "bin" || word == "bins" || word.starts_with("channel")) {
+    if (word == "px" || word.starts_with("pix") || word == "bin" || word == "bins" || word.starts_with("channel") ||
+        (!size && word.starts_with("centim"))) {
       throw InputError("the heading '", heading, "' is not in mm or another length: convert the column to mm");
     }
     unit = size ? size : unit;
@@ -130,7 +131,9 @@ bool is_header(const CsvTable& table, std::span<const CsvRow> from_here) {
     return false;
   }
   for (const CsvRow& row : from_here.subspan(1, std::min<std::size_t>(2, from_here.size() - 1))) {
-    if (number_at(table, row, column) && table.count_numbers(row) > 1) {
+    const bool has_digits =
+        column < row.cells.size() && row.cells[column].find_first_of("0123456789") != std::string::npos;
+    if (has_digits && table.count_numbers(row) > 1) {
       return true;
     }
     if (std::ranges::any_of(row.cells, names_position)) {

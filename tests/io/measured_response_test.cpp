@@ -64,6 +64,7 @@ TEST_CASE("a table that could be misread is refused with the cause") {
   refused("position_mm / depth_cm,5\n-1,1\n0,5\n1,1\n", "two units");
   refused("-1,1\n0,5\n1,1\nposition,50\n-1,1\n0,5\n1,1\n", "no header");
   refused("position,50\n-1,1\n0,5\n1,1\nposition,50\n-1,2\n0,5\n1,2\n", "each once");
+  refused("position;50;100\n-1.5;1,5;2,5\n0.5;5,5;4,5\n1.5;1,5;2,5\n", "line 2, column 1");
   refused("position,50\n10,1\n11,5\n12,1\n", "centred on 11 mm");
   refused("position,50\n-1,1\n0,5\n0,1\n", "each once");
   refused("position,50,50\n-1,1,1\n0,5,5\n1,1,1\n", "each once");
