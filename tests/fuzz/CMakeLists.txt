@@ -12,9 +12,10 @@ file(GLOB formats CONFIGURE_DEPENDS "${root}/io/interfile/*.cpp" "${root}/io/nif
 list(FILTER formats EXCLUDE REGEX "/writer\\.cpp$")
 set(parts
   data/buffer data/collimator data/decay data/distribution data/energy_windows data/image data/memory_size
-  data/response data/scan
+  data/moment data/nuclides data/response data/scan
   io/attributes io/claim io/csv io/descriptor io/input_file io/linked_file io/list_file io/measured_response
-  io/metadata io/numpy io/output_file io/placement io/raw io/stored_values io/text_file
+  io/metadata io/numpy io/output_file io/placement io/raw io/stored_values io/text_file io/unit_names
+  io/unpacked
   tools/flags/config tools/flags/nearest_name tools/flags/set_flags tools/flags/values)
 list(TRANSFORM parts REPLACE ".+" "${root}/\\0.cpp")
 
