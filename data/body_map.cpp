@@ -66,29 +66,31 @@ Range tissue_along(const BodyMap& body, Index z, Index line, bool is_row) {
   return range;
 }
 
-/// The half discs on a slice's cuts: where tissue reaches the map's side, or lies farther out than `rim_mm`.
-double cut_off_mm2(const BodyMap& body, Index z, double rim_mm) {
+/// The lengths over which a slice's tissue reaches the map's side, or lies farther out than `rim_mm`. A slanted cut
+/// has one along the rows and one along the columns.
+std::vector<double> cuts_mm(const BodyMap& body, Index z, double rim_mm) {
   const ImageShape& shape = body.mu.shape();
-  double squares_mm2 = 0;
+  std::vector<double> cuts;
   for (const bool is_row : {true, false}) {
     const Index last = (is_row ? shape.nx : shape.ny) - 1;
     const double step_mm = is_row ? body.y_size_mm : body.x_size_mm;
     for (const int side : {-1, 1}) {
-      double cut_mm = 0;
+      cuts.push_back(0);
       for (Index line = 0; line < (is_row ? shape.ny : shape.nx); ++line) {
         const Range tissue = tissue_along(body, z, line, is_row);
         const Index end = side < 0 ? tissue.begin : tissue.end - 1;
         const Place place = is_row ? place_of(body, line, end) : place_of(body, end, line);
         const bool is_on_rim =
             (is_row ? place.x_mm : place.y_mm) * side > 0 && std::hypot(place.x_mm, place.y_mm) > rim_mm;
-        const bool is_cut = tissue.size() > 0 && (end == (side < 0 ? 0 : last) || is_on_rim);
-        // Each run of cut lines adds up to its length squared. A slanted cut has a run of rows and one of columns.
-        squares_mm2 += is_cut ? (2 * cut_mm + step_mm) * step_mm : 0;
-        cut_mm = is_cut ? cut_mm + step_mm : 0;
+        if (tissue.size() > 0 && (end == (side < 0 ? 0 : last) || is_on_rim)) {
+          cuts.back() += step_mm;
+        } else if (cuts.back() > 0) {
+          cuts.push_back(0);
+        }
       }
     }
   }
-  return std::numbers::pi / 8 * squares_mm2;
+  return cuts;
 }
 
 struct Shadow {
@@ -182,7 +184,7 @@ Finding check_ends(const BodyMap& body, const Image& coverage, double slice_size
                  first_row + body.slices.begin + before, ":", first_row + body.slices.end - after);
 }
 
-double clipped_share(const BodyMap& body, bool may_be_round) {
+Clipping find_clipping(const BodyMap& body, bool may_be_round) {
   const std::vector<Index> slices = some_slices(body.slices);
   double area_mm2 = 0;
   double farthest_mm2 = 0;
@@ -196,11 +198,21 @@ double clipped_share(const BodyMap& body, bool may_be_round) {
   const double blur_mm = std::max(1.25 * body.x_size_mm, radius_mm / 100);
   const bool is_round =
       may_be_round && body.mu.shape().nx == body.mu.shape().ny && std::sqrt(farthest_mm2) < radius_mm + blur_mm;
-  double missing_mm2 = 0;
-  for (const Index z : slices) {
-    missing_mm2 += cut_off_mm2(body, z, is_round ? radius_mm - blur_mm : std::numeric_limits<double>::infinity());
+  if (area_mm2 == 0) {
+    return {};
   }
-  return missing_mm2 > 0 ? missing_mm2 / (area_mm2 + missing_mm2) : 0;
+  const double trunk_radius_mm = std::sqrt(area_mm2 / static_cast<double>(slices.size()) / std::numbers::pi);
+  double caps_mm2 = 0;
+  double half_discs_mm2 = 0;
+  for (const Index z : slices) {
+    for (const double cut :
+         cuts_mm(body, z, is_round ? radius_mm - blur_mm : std::numeric_limits<double>::infinity())) {
+      const double half_disc_mm2 = std::numbers::pi / 8 * cut * cut;
+      half_discs_mm2 += half_disc_mm2;
+      caps_mm2 += std::min(cut * cut * cut / (12 * trunk_radius_mm), half_disc_mm2);
+    }
+  }
+  return {caps_mm2 / (area_mm2 + caps_mm2), half_discs_mm2 / (area_mm2 + half_discs_mm2)};
 }
 
 Finding check_orbit(const BodyMap& body, const ScanGeometry& geometry) {

@@ -26,9 +26,14 @@ void repeat_end_slices(Image& mu, const Image& coverage);
 /// Whether the body goes on in slices that had to be repeated. The map's first slice faces `first_row`.
 Finding check_ends(const BodyMap& body, const Image& coverage, double slice_size_mm, Index first_row);
 
-/// The share of the body that lies beyond the map's sides, if each cut is through the middle of a round limb.
+/// The share of the body that lies beyond the map's sides.
+struct Clipping {
+  double least = 0;  ///< If each cut takes a cap off a round trunk.
+  double most = 0;   ///< If each is through the middle of a round limb.
+};
+
 /// `may_be_round`: the map's field ends at the circle within its square, if no tissue lies outside that.
-double clipped_share(const BodyMap& body, bool may_be_round);
+Clipping find_clipping(const BodyMap& body, bool may_be_round);
 
 /// Whether the detector's face stays outside the body. The map is centred on the axis of rotation.
 Finding check_orbit(const BodyMap& body, const ScanGeometry& geometry);

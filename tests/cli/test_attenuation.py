@@ -229,9 +229,9 @@ def test_arms_clipped_by_a_round_field_draw_one_warning_and_a_clipped_trunk_is_r
     assert said("--ct ct.h5 --energy 140") == []
     save_ct(body, 228)
     (warning,) = said("--ct ct.h5 --energy 140")
-    lost = float(re.findall(r"up to ([\d.]+) % of it is clipped", warning)[0])
+    least, most = map(float, re.findall(r"([\d.]+) to ([\d.]+) % of it is clipped", warning)[0])
     # Half of each arm is 5.3 % of the body.
-    assert 4 < lost < 8
+    assert 0 < least < 5.3 < most < 8
     save_ct(body, 160)
     assert "--accept coverage" in refusal(f"{RECON} --ct ct.h5 --energy 140")
 

@@ -77,24 +77,27 @@ Range slices_facing(const ImageShape& shape, const Placements& placements, const
   return facing;
 }
 
-/// `own_share` of the body is beyond the volume's sides. `body` is on the grid.
-Finding check_sides(double own_share, const BodyMap& body) {
+std::string describe_clipping(const Clipping& clipping) {
+  return text("does not cover the body's width: ", std::fixed, std::setprecision(1), 100 * clipping.least, " to ",
+              100 * clipping.most, " % of it is clipped and taken as air");
+}
+
+/// `own` is by the volume's sides. `body` is on the grid.
+Finding check_sides(const Clipping& own, const BodyMap& body) {
   constexpr double trifling = 0.002;
-  constexpr double gross = 0.2;
-  const auto percent = [](double share) { return text(std::setprecision(2), std::min(100 * share, 99.0), " %"); };
+  constexpr double gross = 0.08;
   // A map with no air in it is a medium that fills the grid, and no body.
   if (body.slices.size() > 0 && std::ranges::min(body.mu.values(body.slices)) > body.tissue_mu / 10) {
     return passed(Check::coverage, "the map fills the grid");
   }
-  if (own_share > trifling) {
-    return {Check::coverage, own_share > gross ? Verdict::refusal : Verdict::warning,
-            text("does not cover the body's width: up to ", percent(own_share),
-                 " of it is clipped and taken as air, so activity near the cut comes out too low",
-                 own_share > gross ? ": give a map with a wider field" : "")};
+  if (own.least > gross) {
+    return refusal(Check::coverage, describe_clipping(own), ": give a map with a wider field");
   }
-  if (const double share = clipped_share(body, false); share > trifling) {
-    return doubt(Check::coverage, "the grid does not cover the body's width: up to ", percent(share),
-                 " of it is clipped and taken as air: give a larger --size");
+  if (own.most > trifling) {
+    return doubt(Check::coverage, describe_clipping(own), ", so activity near the cut comes out too low");
+  }
+  if (const Clipping by_grid = find_clipping(body, false); by_grid.most > trifling) {
+    return doubt(Check::coverage, "the grid ", describe_clipping(by_grid), ": give a larger --size");
   }
   return passed(Check::coverage, "the map holds the body's width");
 }
@@ -124,8 +127,8 @@ MuMap load_mu(const AttenuationOptions& options, const ScanSource& scan, const P
   const Placements placements = place(file, volume, grid, slices, scan.checks);
   const Point sizes_mm = voxel_sizes_mm(placements.volume);
   const Range facing = slices_facing(volume.image.shape(), placements, options.shift_mm.value_or(Point{}), imaged);
-  const double clipped =
-      clipped_share({volume.image, facing, tissue_mu, sizes_mm[0], sizes_mm[1]}, options.ct.has_value());
+  const Clipping clipped =
+      find_clipping({volume.image, facing, tissue_mu, sizes_mm[0], sizes_mm[1]}, options.ct.has_value());
 
   Aligned mu = align(file, std::move(volume), grid, slices, options.shift_mm, scan.checks);
   const double voxel_mm = grid.spacing.voxel_size_mm.value_or(1);
