@@ -31,13 +31,16 @@ def test_each_image_is_what_recon_makes_and_one_plan_serves_all(backend: str) ->
 
 
 def test_each_distinct_geometry_or_set_of_tables_has_its_own_plan(tables: Arrays) -> None:
+    lopsided = "--accept opposite-views"  # No object gives the same ramp in every view.
     for name, turn in zip("abcd", (0, 90, 0, 90), strict=True):
         save_scan(f"{name}.h5", counts() * np.arange(1, 33), arrays={"angles_deg": ANGLES + turn})
     for name, factor in zip("efg", (1, 2, 1), strict=True):
         save(f"{name}.h5", tables | {"LSF": factor * tables["LSF"]} | random_scan())
-    assert "plans made: 4\n" in osem("batch --output-dir out -v", *(f"{name}.h5" for name in "abcdefg")).stderr
+    assert (
+        "plans made: 4\n" in osem(f"batch --output-dir out -v {lopsided}", *(f"{name}.h5" for name in "abcdefg")).stderr
+    )
     for name in "abcdefg":
-        osem(f"recon {name}.h5 -o alone.h5 --force")
+        osem(f"recon {name}.h5 -o alone.h5 --force {lopsided}")
         assert np.array_equal(load(f"out/{name}.h5"), load("alone.h5"))
 
 

@@ -134,7 +134,7 @@ TEST_CASE("report: the page has each part that was given, and names nothing on a
   Report report{.volume{image, {}, Units::becquerel_per_ml},
                 .deviation = &image,
                 .labels = &labels,
-                .regions = Regions(labels, 2.0).table(image, Units::becquerel_per_ml),
+                .regions = RegionTable{{{1, 8, 16.0, {48, 3, 3}}}, Units::becquerel_per_ml},
                 .fits{small_fit("bed 1")},
                 .settings{{"iterations", Index{4}}},
                 .warnings{"2 negative counts were set to 0"},

@@ -37,7 +37,7 @@ void refuse_unless(bool is_own, const FilePath& file, const char* cause) {
 }
 
 constexpr const char* other_run = "was not made from this input with these settings";
-constexpr const char* changed = "is not osem's, or has been cut short or changed";
+constexpr const char* foreign_or_cut = "is not osem's, or has been cut short or changed";
 
 }  // namespace
 
@@ -62,7 +62,7 @@ EarlierFiles judge_earlier_files(const OutputNames& names, const std::string& fi
     if (is_there(image)) {
       const Attributes settings = settings_of(*image);
       refuse_unless(find_text(settings, "fingerprint") == fingerprint, *image, other_run);
-      refuse_unless(is_whole(*image), *image, changed);
+      refuse_unless(is_whole(*image), *image, foreign_or_cut);
       const std::string unwanted = options.identifiers ? "withheld" : "kept";
       earlier.are_finished = earlier.are_finished && find_text(settings, identifiers_attribute) != unwanted;
       saved = settings;
@@ -72,7 +72,7 @@ EarlierFiles judge_earlier_files(const OutputNames& names, const std::string& fi
                                     std::pair(names.report, seal_label(fingerprint, options.names_in_report()))}) {
     if (is_there(file)) {
       const std::optional<std::string> seal = read_seal(*file);
-      refuse_unless(seal.has_value(), *file, changed);
+      refuse_unless(seal.has_value(), *file, foreign_or_cut);
       refuse_unless(saved || seal->starts_with(fingerprint), *file, other_run);
       earlier.are_finished = earlier.are_finished && seal == label;
     }
@@ -80,7 +80,7 @@ EarlierFiles judge_earlier_files(const OutputNames& names, const std::string& fi
   if (is_there(names.roi_csv)) {
     const std::string checksum = saved ? find_text(*saved, region_checksum_attribute) : "";
     refuse_unless(is_region_table(*names.roi_csv) && (!saved || checksum == Checksums().of(*names.roi_csv)),
-                  *names.roi_csv, changed);
+                  *names.roi_csv, foreign_or_cut);
   }
   std::istringstream lines(saved ? find_text(*saved, "warnings") : "");
   for (std::string line; std::getline(lines, line);) {
