@@ -1,8 +1,6 @@
 // How much of a nuclide is left.
 #pragma once
 
-#include "data/nuclides.hpp"
-
 namespace osem {
 
 /// The mean activity during [start, start + duration], as a share of that at time 0. `start_s` may be negative.

@@ -8,6 +8,7 @@
 #include "data/noise.hpp"
 #include "data/nuclides.hpp"
 #include "data/scatter.hpp"
+#include "data/smoothing.hpp"
 #include "tests/support/catch.hpp"
 
 namespace osem {
@@ -74,7 +75,7 @@ TEST_CASE("smoothing has its FWHM in mm, stays within a view and ignores dead ro
     at(index / 31, 1, index % 31) = index / 31 < 2 ? 1000 : 3;
   }
   at(10, 0, 15) = 1;
-  smooth_views(shape, values, {2, 20}, {.bin_size_mm = 2, .slice_size_mm = 4}, 8);
+  ViewSmoothing(shape, {2, 20}, {.bin_size_mm = 2, .slice_size_mm = 4}, 8).apply(shape, values);
   CHECK(at(10, 0, 17) == Approx(at(10, 0, 15) / 2));
   CHECK(at(11, 0, 15) == Approx(at(10, 0, 15) / 2));
   CHECK(at(2, 1, 0) == Approx(3));
