@@ -74,16 +74,14 @@ bool spans_detector(const Frame& frame, const Cliff& cliff) {
   return 4 * vanishing >= 3 * bins;
 }
 
-/// How many bins at the start are beyond the crystal's side. Nothing if the counts rise gently, as at an object's side.
-std::optional<Index> cut_at_start(const std::vector<double>& columns) {
+/// How many bins at the start are beyond the crystal's side. None if the counts rise gently, as at an object's side.
+Index cut_at_start(const std::vector<double>& columns) {
   constexpr Index rise_bins = 4;
   const double lit = std::ranges::max(columns) / 10;
   const Index first = std::ranges::find_if(columns, [lit](double sum) { return sum >= lit; }) - columns.begin();
-  if (first > std::ssize(columns) / 6 || first + rise_bins >= std::ssize(columns) ||
-      columns[first + 1] <= 0.75 * columns[first + rise_bins]) {
-    return std::nullopt;
-  }
-  return first > 0 ? first + 1 : 0;
+  const bool is_cut =
+      first > 0 && first <= std::ssize(columns) / 12 && columns[first + 1] > 0.75 * columns[first + rise_bins];
+  return is_cut ? first + 1 : 0;
 }
 
 struct FrameEnd {
@@ -120,7 +118,7 @@ FrameEnd judge_cliff(const Frame& frame, const std::vector<double>& totals, cons
   const Index side_bins = divide_up(bins, 32);
   const bool reaches_sides = std::min(std::reduce(inside.begin(), inside.begin() + side_bins),
                                       std::reduce(inside.end() - side_bins, inside.end())) > 0;
-  const bool fills_crystal = cut_at_start(inside) || (is_wide && (has_strays || reaches_sides));
+  const bool fills_crystal = is_wide && (has_strays || reaches_sides);
   if (background_inside >= 3 ? background_outside < background_inside / 3 : fills_crystal) {
     return {.dead = cliff.full};
   }
@@ -195,9 +193,9 @@ Range exposed_bins(const CountSurvey& survey) {
   for (Index start = 0; start < std::ssize(survey.frame); start += bins) {
     std::transform(columns.begin(), columns.end(), survey.frame.begin() + start, columns.begin(), std::plus{});
   }
-  const Index begin = cut_at_start(columns).value_or(0);
+  const Index begin = cut_at_start(columns);
   std::ranges::reverse(columns);
-  return {begin, bins - cut_at_start(columns).value_or(0)};
+  return {begin, bins - cut_at_start(columns)};
 }
 
 Range find_active_rows(const ScanShape& shape, std::span<const float> counts) {

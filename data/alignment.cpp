@@ -130,7 +130,7 @@ std::optional<Opposites> match_opposites(const RingOutlines& outlines) {
 
 /// For half a turn, whose two ends are all but opposite. One pair can mislead, and so can centroids, which attenuation
 /// pulls aside; so the margin grows with what the two differ by, the centroids' strays, and the ends' unequal totals.
-std::optional<Centre> match_ends(const RingOutlines& outlines, const CentroidPath& path) {
+std::optional<Centre> match_ends(const RingOutlines& outlines, const CentroidPath& path, double used_bin) {
   constexpr double telling_agreement = 0.75;
   const ViewRing& ring = outlines.ring;
   const Index last = ring.place_before(opposite_deg + ring.step_deg() / 2);
@@ -150,9 +150,12 @@ std::optional<Centre> match_ends(const RingOutlines& outlines, const CentroidPat
   const double squares = std::inner_product(path.residuals.begin(), path.residuals.end(), path.residuals.begin(), 0.0);
   const double stray_bins = std::sqrt(squares / static_cast<double>(ring.size()));
   const double unequal = std::abs(std::log(path.totals[last] / path.totals.front()));
-  const double off_middle_bins = std::abs(bin - outlines.centre_bin(0));
-  return Centre{bin,
-                0.75 * std::abs(bin - path.constant) + 2.5 * stray_bins + unequal * std::max(1.0, off_middle_bins / 2)};
+  // Each end may see only the nearer of two sources, and they then match far off.
+  const auto [least, most] = std::ranges::minmax(path.totals);
+  if (most > 1.2 * least && std::abs(bin - used_bin) > std::max(4.0, static_cast<double>(outlines.bins.size()) / 16)) {
+    return std::nullopt;
+  }
+  return Centre{bin, 0.75 * std::abs(bin - path.constant) + 2.5 * stray_bins + 1.5 * unequal};
 }
 
 /// Views at one angle must be alike. They are mirror images if a second head is listed as a second turn.
@@ -248,7 +251,7 @@ std::vector<Finding> check_alignment(const CountSurvey& survey, const ViewRing& 
   if (opposites && opposites->agreement >= telling_agreement) {
     shown = opposites->centre;
   } else if (!opposites && path) {
-    shown = match_ends(outlines, *path);
+    shown = match_ends(outlines, *path, centre_bin);
   }
   if (const std::optional<Finding> centre = shown ? judge_centre(*shown, centre_bin) : std::nullopt) {
     findings.push_back(*centre);

@@ -22,31 +22,34 @@ Outline outline_along(const CountSurvey& survey, const ViewRing& ring, Range pla
   for (Index place = places.begin; place < places.end; ++place) {
     std::ranges::transform(sums, survey.view_along(ring.view(place), rows), sums.begin(), std::plus{});
   }
+  constexpr double telling_events = 100;
+  if (std::reduce(sums.begin(), sums.end()) < telling_events * survey.quantum) {
+    std::ranges::fill(sums, 0);
+  }
   return {sums, 1};
 }
 
-std::optional<Finding> find_upside_down(const CountSurvey& survey, const ViewRing& ring,
-                                        const std::vector<Index>& joins, Range active) {
+/// Compares so many views on each side of a join.
+std::optional<Finding> find_upside_down(const CountSurvey& survey, const ViewRing& ring, Index join, Index views,
+                                        Range active) {
   const Index margin = std::max(active.begin, survey.shape.slices - active.end);
   const Range rows{margin, survey.shape.slices - margin};
-  for (const Index join : joins) {
-    // With more joins, heads take turns, and the sums would mix them.
-    if (rows.size() < least_rows || joins.size() > 4 ||
-        !ring.is_unbroken(join + 1 - summed_views, join + summed_views)) {
-      continue;
-    }
-    const Outline before = outline_along(survey, ring, {join + 1 - summed_views, join + 1}, rows);
-    const Outline after = outline_along(survey, ring, {join + 1, join + 1 + summed_views}, rows);
-    const double turned = Match(before, after.mirrored(), 0).agreement(0);
-    // A shift of a few rows is more likely the patient's.
-    const double straight = std::max(Match(before, after, 0).agreement(0), Match(before, after, 4).best().agreement);
-    if (turned >= telling_agreement && straight < turned - 0.1 && 1 - straight > 4 * (1 - turned)) {
-      return refusal(Check::opposite_views, "views ", ring.view(join), " and ", ring.view(join + 1), " agree by ",
-                     rounded(100 * std::max(0.0, straight)), " % along the axis, but by ", rounded(100 * turned),
-                     " % if one is turned over: one head's frames are upside down; export the scan again");
-    }
+  if (rows.size() < least_rows || !ring.is_unbroken(join + 1 - views, join + views)) {
+    return std::nullopt;
   }
-  return std::nullopt;
+  const Outline before = outline_along(survey, ring, {join + 1 - views, join + 1}, rows);
+  const Outline after = outline_along(survey, ring, {join + 1, join + 1 + views}, rows);
+  const double turned = Match(before, after.mirrored(), 0).agreement(0);
+  const Match unturned(before, after, 3);
+  const double straight = unturned.agreement(0);
+  // If a small shift does as well, it is more likely the patient's.
+  const double most_flaw = std::min((1 - straight) / 4, (1 - unturned.best().agreement) / 1.5);
+  if (turned < telling_agreement || straight > turned - 0.1 || 1 - turned > most_flaw) {
+    return std::nullopt;
+  }
+  return refusal(Check::opposite_views, "views ", ring.view(join), " and ", ring.view(join + 1), " agree by ",
+                 rounded(100 * std::max(0.0, straight)), " % along the axis, but by ", rounded(100 * turned),
+                 " % if one is turned over: one head's frames are upside down; export the scan again");
 }
 
 }  // namespace
@@ -57,8 +60,13 @@ std::optional<Finding> check_motion(const CountSurvey& survey, const ViewRing& r
   if (rows.size() < least_rows || ring.size() < 4 * summed_views) {
     return std::nullopt;
   }
-  if (std::optional<Finding> turned = find_upside_down(survey, ring, joins, rows)) {
-    return turned;
+  // A few joins show it as well as many, each of which is a chance for noise.
+  for (Index join = 0; join < std::min<Index>(std::ssize(joins), 4); ++join) {
+    for (const Index views : {summed_views, Index{1}}) {
+      if (std::optional<Finding> turned = find_upside_down(survey, ring, joins[join], views, rows)) {
+        return turned;
+      }
+    }
   }
   const Index reach = std::min<Index>(rows.size() / 3, 24);
   const auto match = [&](Index later, Index earlier, Index views) {

@@ -22,6 +22,27 @@ void smooth_line(std::vector<double>& line) {
   }
 }
 
+/// Whether the lines hold more than noise about a level: neighbours are more alike than others, or a few values stand
+/// far above the rest.
+bool has_features(std::span<const double> counts, Index lines) {
+  const Index length = std::ssize(counts) / lines;
+  double levels = 0;
+  double deviations = 0;
+  double steps = 0;
+  for (Index start = 0; start < std::ssize(counts); start += length) {
+    const std::span<const double> line = counts.subspan(start, length);
+    const double mean = std::reduce(line.begin(), line.end()) / static_cast<double>(length);
+    levels += mean * mean * static_cast<double>(length);
+    for (Index index = 0; index < length; ++index) {
+      deviations += (line[index] - mean) * (line[index] - mean);
+      const double step = line[index] - line[std::max<Index>(0, index - 1)];
+      steps += step * step / 2;
+    }
+  }
+  const double beyond_chance = 1 + 4 / std::sqrt(static_cast<double>(counts.size()));
+  return deviations > 1e-8 * levels && (deviations > beyond_chance * steps || deviations > levels);
+}
+
 float dot_product(const float* first, const float* second, Index size) {
   float sum = 0;
 #pragma omp simd reduction(+ : sum)
@@ -44,8 +65,12 @@ std::vector<double> running_squares(const std::vector<float>& values) {
 
 Outline::Outline(std::span<const double> counts, Index lines) : lines_(lines) {
   const Index length = std::ssize(counts) / lines;
-  std::vector<double> slopes(std::max<Index>(0, length - 2) * lines);
-  for (Index line = 0; line < lines && length > 2; ++line) {
+  slopes_.resize(std::max<Index>(0, length - 2) * lines);
+  if (slopes_.empty() || !has_features(counts, lines)) {
+    return;
+  }
+  std::vector<double> slopes(slopes_.size());
+  for (Index line = 0; line < lines; ++line) {
     std::vector<double> roots(counts.begin() + line * length, counts.begin() + (line + 1) * length);
     smooth_line(roots);
     std::ranges::transform(roots, roots.begin(), [](double count) { return std::sqrt(count); });
@@ -54,10 +79,7 @@ Outline::Outline(std::span<const double> counts, Index lines) : lines_(lines) {
     }
   }
   const double squares = std::inner_product(slopes.begin(), slopes.end(), slopes.begin(), 0.0);
-  // Counts that are flat but for rounding have no edges.
-  const bool is_flat = squares <= 1e-8 * std::reduce(counts.begin(), counts.end());
-  const double scale = is_flat ? 0 : 1 / std::sqrt(squares);
-  slopes_.resize(slopes.size());
+  const double scale = squares > 0 ? 1 / std::sqrt(squares) : 0;
   std::ranges::transform(slopes, slopes_.begin(), [scale](double slope) {
     return std::abs(slope * scale) < 1e-9 ? 0 : static_cast<float>(slope * scale);  // Denormal products are slow.
   });

@@ -9,7 +9,7 @@
 
 namespace osem {
 
-/// The edges of one or more lines of counts, scaled so that their squares sum to 1.
+/// The edges of one or more lines of counts, scaled so that their squares sum to 1. Mere noise has none.
 class Outline {
  public:
   /// `counts` is [lines, length].

@@ -59,8 +59,12 @@ float range_filled_by(float highest) {
   return 0;
 }
 
-/// The rim must be reached by a lesser step, which tells a wrapped peak from the gap between two sharp sources.
+/// The line must be low at both ends, which random numbers are not. The rim must be reached by a lesser step, which
+/// tells a wrapped peak from the gap between two sharp sources.
 bool has_crater(std::span<const float> line, float range) {
+  if (line.size() < 8 || std::max({line[0], line[1], line[line.size() - 2], line.back()}) > range / 10) {
+    return false;
+  }
   bool fell = false;
   for (std::size_t bin = 2; bin < line.size(); ++bin) {
     const float step = line[bin] - line[bin - 1];

@@ -152,6 +152,7 @@ CountReview review_counts(const ScanSource& scan, const ReviewRequest& request) 
   }
   review.counts = live_total(survey.counts, scan, review);
   review.additive = live_total(survey.additive, scan, review);
+  review.event = survey.quantum;
   if (request.built && !survey.additive.empty()) {
     scan.report(check_scatter_share("/additive", review.additive, review.counts));
   }

@@ -16,6 +16,7 @@ struct CountReview {
   std::vector<Index> dead_views{};  ///< Ascending.
   double counts = 0;
   double additive = 0;  ///< The file's own.
+  double event = 0;     ///< One event adds at most this to a count.
 };
 
 struct ReviewRequest {

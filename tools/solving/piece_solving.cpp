@@ -51,11 +51,11 @@ Finding judge_fit(const Job& job, const Findings& findings) {
                                  " % of the counts in row ", fit.row);
   // The first updates leave a point's counts spread out.
   const double excess = fit.misplaced_share - 1 / static_cast<double>(std::max<Index>(fit.updates, 1));
-  if (excess < 0.2) {
-    return passed(Check::fit, words);
-  }
   // Attenuation that is not modelled can hide either of two sources, which misplaces up to half of the counts.
   const bool is_whole_model = job.peaks.front().corrections.mu_per_cm || job.source().modality() == Modality::pet;
+  if (excess < (is_whole_model ? 0.2 : 0.3)) {
+    return passed(Check::fit, words);
+  }
   return {
       Check::fit, is_free && excess > (is_whole_model ? 0.35 : 0.5) ? Verdict::refusal : Verdict::warning,
       text(words, ", so it does not explain them: check ",
