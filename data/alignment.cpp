@@ -150,9 +150,8 @@ std::optional<Centre> match_ends(const RingOutlines& outlines, const CentroidPat
   const double squares = std::inner_product(path.residuals.begin(), path.residuals.end(), path.residuals.begin(), 0.0);
   const double stray_bins = std::sqrt(squares / static_cast<double>(ring.size()));
   const double unequal = std::abs(std::log(path.totals[last] / path.totals.front()));
-  // Each end may see only the nearer of two sources, and they then match far off.
-  const auto [least, most] = std::ranges::minmax(path.totals);
-  if (most > 1.2 * least && std::abs(bin - used_bin) > std::max(4.0, static_cast<double>(outlines.bins.size()) / 16)) {
+  // Each end may see only the nearer of two sources. Those match far off, and bend the centroids' path.
+  if (stray_bins > 0.25 && std::abs(bin - used_bin) > std::max(4.0, static_cast<double>(outlines.bins.size()) / 16)) {
     return std::nullopt;
   }
   return Centre{bin, 0.75 * std::abs(bin - path.constant) + 2.5 * stray_bins + 1.5 * unequal};
