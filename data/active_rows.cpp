@@ -115,10 +115,11 @@ FrameEnd judge_cliff(const Frame& frame, const std::vector<double>& totals, cons
   const bool has_strays = totals.front() > 0;
   const bool is_wide =
       8 * std::ranges::count_if(inside, [bright](double count) { return count >= bright; }) >= 7 * bins;
-  const Index side_bins = divide_up(bins, 32);
-  const bool reaches_sides = std::min(std::reduce(inside.begin(), inside.begin() + side_bins),
-                                      std::reduce(inside.end() - side_bins, inside.end())) > 0;
-  const bool fills_crystal = is_wide && (has_strays || reaches_sides);
+  const auto at_sides = [side_bins = divide_up(bins, 32)](const std::vector<double>& row) {
+    return std::reduce(row.begin(), row.begin() + side_bins) + std::reduce(row.end() - side_bins, row.end());
+  };
+  const bool fills_crystal =
+      is_wide && (at_sides(inside) > 0 ? at_sides(frame[cliff.strays - 1]) < at_sides(inside) / 3 : has_strays);
   if (background_inside >= 3 ? background_outside < background_inside / 3 : fills_crystal) {
     return {.dead = cliff.full};
   }

@@ -120,7 +120,7 @@ class ViewTotals {
 
   [[nodiscard]] bool is_uncounted(const ViewRing& ring, Range run, double faint) const {
     constexpr double telling_events = 20;  // Chance gives none in place of so many once in 5e8 times.
-    constexpr double stray_share = 0.05;
+    constexpr double most_share = 0.05;
     constexpr Index neighbours = 3;
     std::optional<double> level;
     bool left_the_field = true;
@@ -146,7 +146,7 @@ class ViewTotals {
     const double expected = level.value_or(0) * duration_s;
     // The level is known only near the run's ends.
     const double near_share = std::min(1.0, 4 / static_cast<double>(run.size()));
-    return !left_the_field && expected * near_share >= telling_events && events <= stray_share * expected;
+    return !left_the_field && expected * near_share >= telling_events && events <= most_share * expected;
   }
 
   /// The logarithm of the ratio from each place's rate to the next's where that is abrupt, and otherwise 0.

@@ -43,7 +43,7 @@ std::optional<Finding> find_upside_down(const CountSurvey& survey, const ViewRin
   const Match unturned(before, after, 3);
   const double straight = unturned.agreement(0);
   // If a small shift does as well, it is more likely the patient's.
-  const double most_flaw = std::min((1 - straight) / 4, (0.99 - unturned.best().agreement) / 1.5);
+  const double most_flaw = std::min((1 - straight) / 4, (0.997 - unturned.best().agreement) / 1.5);
   if (turned < telling_agreement || straight > turned - 0.1 || 1 - turned > most_flaw) {
     return std::nullopt;
   }

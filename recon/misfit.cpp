@@ -141,9 +141,12 @@ std::vector<double> sample_counts(const Tables& tables, const Scan& scan, std::s
       const float* counts = &spans.counts[start];
       const float* shared = &tables.normalization()[view * shape.bins];
       const float* own = spans.slice_normalization.empty() ? shared : &spans.slice_normalization[start];
-      double sum = 0;
+      float sum = 0;
+#pragma omp simd reduction(+ : sum)
       for (Index bin = 0; bin < shape.bins; ++bin) {
-        sum += is_live(shared[bin]) && is_live(own[bin]) ? counts[bin] : 0;
+        const float count = counts[bin];
+        const float seen = is_live(shared[bin]) ? count : 0;
+        sum += is_live(own[bin]) ? seen : 0;
       }
       sums[row] += sum;
     }
