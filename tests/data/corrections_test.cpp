@@ -75,13 +75,14 @@ TEST_CASE("smoothing has its FWHM in mm, stays within a view and ignores dead ro
     at(index / 31, 1, index % 31) = index / 31 < 2 ? 1000 : 3;
   }
   at(10, 0, 15) = 1;
-  ViewSmoothing(shape, {2, 20}, {.bin_size_mm = 2, .slice_size_mm = 4}, 8).apply(shape, values);
+  const ViewSmoothing smoothing(shape, {2, 20}, {.bin_size_mm = 2, .slice_size_mm = 4}, 8);
+  REQUIRE(smoothing.rows_read({0, 21}) == Range{2, 20});
+  const ScanShape live{18, 2, 31};
+  smoothing.apply(live, std::span(&at(2, 0, 0), live.size()));
   CHECK(at(10, 0, 17) == Approx(at(10, 0, 15) / 2));
   CHECK(at(11, 0, 15) == Approx(at(10, 0, 15) / 2));
   CHECK(at(2, 1, 0) == Approx(3));
   CHECK(at(10, 1, 15) == Approx(3));
-  CHECK(at(1, 1, 15) == 0);
-  CHECK(at(20, 1, 15) == 0);
 }
 
 /// A cylinder of this radius in bins, over a background, whose rows are weighted by `exposure`.
