@@ -252,7 +252,7 @@ std::vector<std::size_t> table_bounds(const CsvTable& table) {
   Index unheaded = 0;
   for (std::size_t index = 0; index < table.rows.size(); ++index) {
     const CsvRow& row = table.rows[index];
-    if (is_header(table, std::span(table.rows).subspan(index))) {
+    if ((bounds.empty() || index > bounds.back() + 1) && is_header(table, std::span(table.rows).subspan(index))) {
       bounds.push_back(index);
     }
     unheaded += bounds.empty() && row.cells.size() > 1 && table.count_numbers(row) == std::ssize(row.cells) ? 1 : 0;
