@@ -34,7 +34,8 @@ struct AxisPosition {
   std::optional<Point> first_row_mm{};
   /// Whether z falls from each row to the next, as it does when row 0 is superior.
   bool rows_run_to_feet = true;
-  /// The camera's x, y and z as unit vectors in the patient. A registration to the CT tilts them a little.
+  /// The camera's x, y and z as unit vectors in the patient. A registration to the CT tilts them a little,
+  /// and a patient who did not lie supine and head first turns them.
   std::array<Point, 3> directions{{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
 };
 
@@ -61,6 +62,9 @@ struct Acquisition {
   std::optional<double> intrinsic_fwhm_mm{};  ///< At 140 keV.
   Study study{};
 };
+
+/// What it says of some of its windows alone, and of one time slot or all of them.
+Acquisition only_stacks(Acquisition acquisition, Range windows, Range time_slots);
 
 /// One of those stacks. Both count from 0.
 struct StackIndex {

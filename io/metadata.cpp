@@ -269,6 +269,7 @@ Attributes describe(const Acquisition& acquisition) {
   };
   const Holes holes = acquisition.holes.value_or(Holes{});
   add_if(acquisition.from_scanner, "from_scanner", Index{1});
+  add_if(acquisition.nothing_beyond_rows, "nothing_beyond_rows", Index{1});
   add_if(acquisition.time_slots > 1, "time_slots", acquisition.time_slots);
   add_if(!acquisition.slot_shares.empty(), "slot_shares", dump(acquisition.slot_shares));
   add_if(acquisition.heads > 1, "heads", acquisition.heads);
@@ -288,6 +289,7 @@ Acquisition find_acquisition(const Attributes& attributes) {
   auto acquisition = find_texts<Acquisition>(attributes, camera_texts);
   acquisition.modality = find_choice<Modality>(attributes, "modality", modality_names);
   acquisition.from_scanner = find_number(attributes, "from_scanner").value_or(0) != 0;
+  acquisition.nothing_beyond_rows = find_number(attributes, "nothing_beyond_rows").value_or(0) != 0;
   acquisition.windows = find_windows(attributes);
   acquisition.time_slots = find_count(attributes, "time_slots");
   acquisition.slot_shares = find_slot_shares(attributes, acquisition.time_slots);

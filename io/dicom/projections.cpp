@@ -40,12 +40,11 @@ void check_history(const File& file, ScanHeader& header) {
     header.findings.push_back(doubt(Check::lossy, "the frames were compressed with loss", ratio.empty() ? "" : ", by ",
                                     ratio, ", so these are not the measured counts: export the original"));
   }
-  if (is_corrected(root, "ATTN")) {
-    header.findings.push_back(doubt(Check::attenuation, "its counts are already corrected for attenuation (",
-                                    tags::corrected_image, " has ATTN): give no --ct or --mu map"));
-  }
-  if (is_corrected(root, "SCAT")) {
-    header.notes.push_back(text("its counts are already corrected for scatter: ", tags::corrected_image, " has SCAT"));
+  for (const auto& [term, what] : {std::pair{"ATTN", "attenuation"}, {"SCAT", "scatter"}}) {
+    if (is_corrected(root, term)) {
+      header.notes.push_back(
+          text("its counts are already corrected for ", what, ": ", tags::corrected_image, " has ", term));
+    }
   }
 }
 

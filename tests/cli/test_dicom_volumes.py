@@ -28,12 +28,12 @@ from support import Array, attributes, load, osem, refusal, save
 ORIGIN = np.array([-14, -14, 100])
 STEPS = np.diag([4, 4, -4])
 HOUNSFIELD = np.random.default_rng(6).integers(-900, 1500, (6, 8, 8))
-RECON = "recon scan.dcm --threads 1 --force --active-rows all --iterations 1"
+RECON = "recon scan.dcm --threads 1 --force --active-rows all --iterations 1 --accept ct-units,mu-units,coverage"
 
 
 def to_mu(hounsfield: Array) -> Array:
-    """At 140 keV."""
-    return np.asarray(np.maximum(0, 0.1538 + hounsfield * np.where(hounsfield < 0, 1.636e-4, 1.090e-4)))
+    """At 140 keV, from 120 kVp."""
+    return np.asarray(np.maximum(0, 0.1538261 + hounsfield * np.where(hounsfield < 0, 1.538261e-4, 1.033361e-4)))
 
 
 def write_scan(**more: Any) -> None:
@@ -82,7 +82,7 @@ def test_a_ct_series_is_placed_by_its_coordinates_however_it_is_stored(layout: s
         "coronal": (HOUNSFIELD.transpose(1, 0, 2), ORIGIN, STEPS[[0, 2, 1]]),
     }[layout]
     write_series("ct", values, origin, steps)
-    assert "ct:" not in assert_attenuates_as("--ct ct", to_mu(HOUNSFIELD)).replace("ct: converted", "")
+    assert "[position]" not in assert_attenuates_as("--ct ct", to_mu(HOUNSFIELD))
 
 
 @pytest.mark.parametrize("spacing", [-4, 4])
@@ -217,7 +217,7 @@ def test_a_hole_in_a_ct_is_a_warning_with_its_size_or_if_wide_a_refusal() -> Non
     assert "a gap of 8 mm" in osem(f"{RECON} --ct ct -o image.h5").stderr
     shutil.rmtree("ct")
     write_ramp([72, 76, 80, 104, 108])
-    assert "4 to 24 mm apart" in refusal(f"{RECON} --ct ct -o image.h5")
+    assert "4 to 24 mm apart" in refusal("recon scan.dcm --ct ct --force -o image.h5")
 
 
 def test_several_phases_and_uneven_values_of_no_known_unit_are_not_blended() -> None:

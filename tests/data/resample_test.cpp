@@ -4,7 +4,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "data/ct.hpp"
 #include "data/geometry.hpp"
 #include "tests/support/catch.hpp"
 
@@ -35,8 +34,6 @@ Image sampled(const ImageShape& shape, const Placement& placement, Function func
 double ramp(const Point& point) { return 500 + point[0] + 2 * point[1] - 3 * point[2]; }
 
 double sum(const Image& image) { return std::accumulate(image.values().begin(), image.values().end(), 0.0); }
-
-float mu_at(float hounsfield, double kev) { return hounsfield_to_mu(Image({1, 1, 1}, hounsfield), kev).at(0, 0, 0); }
 
 TEST_CASE("resampling onto the same grid changes nothing, though headers round positions") {
   const ImageShape shape{3, 4, 5};
@@ -93,33 +90,6 @@ TEST_CASE("a placement with no thickness is refused") {
   Placement flat = axial({}, 1);
   flat.steps_mm[2] = {1, 0, 0};
   CHECK_THROWS_WITH(resample(Image({2, 2, 2}, 1.0F), flat, {2, 2, 2}, axial({}, 1)), ContainsSubstring("3D grid"));
-}
-
-TEST_CASE("CT numbers become mu on two lines that meet at water") {
-  CHECK(mu_at(0, 140) == Approx(0.1538));
-  CHECK(mu_at(-500, 208) == Approx(0.1352 - 0.0719));
-  CHECK(mu_at(1000, 364) == Approx(0.1102 + 0.0687));
-  CHECK(mu_at(1000, 511) == Approx(0.096 + 0.0573));
-  CHECK(mu_at(-3024, 140) == 0);
-  // Water, from NIST's tables.
-  CHECK(mu_at(0, 80) == Approx(0.1837).epsilon(0.01));
-  CHECK(mu_at(0, 300) == Approx(0.1186).epsilon(0.015));
-  CHECK_THROWS_WITH(mu_at(0, 28), ContainsSubstring("28 keV"));
-}
-
-TEST_CASE("a mu map in another unit is refused with the likely one") {
-  const auto check = [](float air, float tissue, float metal) {
-    Image map({1, 10, 10}, air);
-    std::ranges::fill(map.values().first(50), tissue);
-    map.values()[0] = metal;
-    check_mu_units(map);
-  };
-  CHECK_NOTHROW(check(0, 0, 0));
-  CHECK_NOTHROW(check(-0.001F, 0.096F, 3.5F));
-  CHECK_THROWS_WITH(check(0, 0.015F, 0.3F), ContainsSubstring("1/mm"));
-  CHECK_THROWS_WITH(check(0, 15, 30), ContainsSubstring("1/m,"));
-  CHECK_THROWS_WITH(check(-1000, 0, 0), ContainsSubstring("HU"));
-  CHECK_THROWS_WITH(check(0, 1000, 3000), ContainsSubstring("HU"));
 }
 
 }  // namespace

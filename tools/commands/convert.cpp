@@ -131,8 +131,7 @@ class Stacks {
         arrays_.push_back(read_scan_arrays(scan.file, {}, {window, slot}));
       }
     }
-    view_.acquisition.windows.assign(all.begin() + windows.begin, all.begin() + windows.end);
-    view_.acquisition.time_slots = slots.size();
+    view_.acquisition = only_stacks(scan.acquisition(), windows, slots);
   }
 
   /// It points into this.

@@ -239,8 +239,11 @@ void print_config(const RecordedRun& run, const char* indent) {
   }
 }
 
-/// Warns if it has changed. Returns whether it can still be read.
+/// Warns if it has changed. Returns whether it can still be read, or is not named.
 bool check_input(const RecordedInput& input) {
+  if (input.is_withheld()) {
+    return true;
+  }
   try {
     if (Checksums().of(input.file) != input.checksum) {
       log::warning(input.file.string(), ": has changed since it was used, so the same run may give another result");

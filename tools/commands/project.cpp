@@ -86,11 +86,14 @@ ScanSource bare_scan(const ProjectOptions& options, const System& system, const 
 }
 
 /// One window and time slot of the scan's, with no crystal's edge to look for.
-Acquisition simulated(const ScanSource& like, const PatientGrid& grid) {
-  Acquisition acquisition = like.acquisition();
-  const bool known = like.choice.window || acquisition.windows.size() == 1;
-  acquisition.windows = {known ? like.acquisition().windows[like.window()] : EnergyWindow{}};
-  acquisition.time_slots = 1;
+Acquisition simulated(const ScanSource& like, const PatientGrid& grid, bool is_whole) {
+  const Index window = like.has_window() ? like.window() : 0;
+  const Index slot = like.time_slots().begin;
+  Acquisition acquisition = only_stacks(like.acquisition(), {window, window + 1}, {slot, slot + 1});
+  if (!like.has_window()) {
+    acquisition.windows = {EnergyWindow{}};
+  }
+  acquisition.nothing_beyond_rows = is_whole;
   acquisition.modality = like.modality();
   acquisition.from_scanner = false;
   acquisition.axis = grid.axis;
@@ -141,7 +144,7 @@ Exit run_project(const ProjectOptions& options) {
   output.write(ScanView{.shape = kept_shape,
                         .spans{.counts = counts, .slice_normalization = slice_normalization},
                         .geometry = system.geometry,
-                        .acquisition = simulated(source, system.grid.cut(kept))},
+                        .acquisition = simulated(source, system.grid.cut(kept), kept == slices)},
                with_warnings(settings, recording.warnings()));
   return Exit::success;
 }

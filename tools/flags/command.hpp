@@ -96,6 +96,11 @@ class Flags {
   }
 
   template <class Value>
+  static bool holds_path(const std::vector<Value>& values) {
+    return std::ranges::any_of(values, [](const Value& value) { return holds_path(value); });
+  }
+
+  template <class Value>
   static std::function<bool(std::string_view)> path_test(Value (*parse)(std::string_view)) {
     return [parse](std::string_view word) { return holds_path(parse(word)); };
   }

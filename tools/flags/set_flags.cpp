@@ -7,9 +7,20 @@
 #include "io/named_path.hpp"
 #include "tools/flags/config.hpp"
 #include "tools/flags/nearest_name.hpp"
+#include "tools/flags/values.hpp"
 
 namespace osem {
 namespace {
+
+/// A value of several parts, such as LOW,UP, may name a file in each.
+std::string beside_config(const Flag& flag, std::string_view word, const FilePath& config) {
+  std::vector<std::string> parts;
+  for (const std::string_view part :
+       flag.value_name.find(',') != std::string::npos ? split(word, ',') : std::vector{word}) {
+    parts.push_back(flag.is_path(part) ? named_path(config, std::string(part)).string() : std::string(part));
+  }
+  return with_commas(parts);
+}
 
 /// The flags that have been set, by key.
 using Given = std::map<std::string, GivenFlag>;
@@ -31,7 +42,7 @@ GivenFlag set_flag(const Flag& flag, const std::vector<std::string>& words, cons
   for (const std::string& word : words) {
     try {
       given.is_path = flag.is_path && flag.is_path(word);
-      given.words.push_back(given.is_path && config ? named_path(*config, word).string() : word);
+      given.words.push_back(given.is_path && config ? beside_config(flag, word, *config) : word);
       flag.set(given.words.back());
     } catch (const InputError& error) {
       throw InputError(label, " is '", word, "': ", error.what());

@@ -67,7 +67,7 @@ Range detect_rows(const ScanSource& scan, const CountSurvey& all_windows) {
 /// Surveys the window under review, and finds the rows, for which it may read the other windows too.
 WindowSurvey survey_scan(const ScanSource& scan, bool detects_rows, Range& active_rows) {
   const Index windows = std::ssize(scan.acquisition().windows);
-  const std::optional<Index> chosen = scan.choice.window || windows == 1 ? std::optional(scan.window()) : std::nullopt;
+  const std::optional<Index> chosen = scan.has_window() ? std::optional(scan.window()) : std::nullopt;
   const auto total = [](const CountSurvey& own) { return std::reduce(own.counts.begin(), own.counts.end()); };
   WindowSurvey reviewed = survey_window(scan, chosen.value_or(0));
   if (!detects_rows && chosen) {
@@ -101,6 +101,15 @@ double live_total(const std::vector<double>& sums, const ScanSource& scan, const
     }
   }
   return total / static_cast<double>(scan.acquisition().time_slots);
+}
+
+void add_totals(const CountSurvey& survey, const ScanSource& scan, CountReview& review) {
+  const ScanShape& shape = survey.shape;
+  review.counts = live_total(survey.counts, scan, review);
+  review.additive = live_total(survey.additive, scan, review);
+  review.event = survey.quantum;
+  review.bins =
+      static_cast<double>(review.active_rows.size() * (shape.views - std::ssize(review.dead_views)) * shape.bins);
 }
 
 void report_any(const ScanSource& scan, const std::optional<Finding>& finding) {
@@ -146,16 +155,19 @@ CountReview review_counts(const ScanSource& scan, const ReviewRequest& request) 
     return review;
   }
   const auto [survey, saturation] = survey_scan(scan, detects_rows, review.active_rows);
+  scan.report(saturation.finding());
   if (request.built) {
-    scan.report(saturation.finding());
     review.dead_views = review_views(scan, request.geometry, survey, review.active_rows);
   }
-  review.counts = live_total(survey.counts, scan, review);
-  review.additive = live_total(survey.additive, scan, review);
-  review.event = survey.quantum;
+  add_totals(survey, scan, review);
   if (request.built && !survey.additive.empty()) {
     scan.report(check_scatter_share("/additive", review.additive, review.counts));
   }
+  return review;
+}
+
+CountReview review_alike(const ScanSource& scan, Index window, CountReview review) {
+  add_totals(survey_window(scan, window).sums, scan, review);
   return review;
 }
 

@@ -17,6 +17,7 @@ struct CountReview {
   double counts = 0;
   double additive = 0;  ///< The file's own.
   double event = 0;     ///< One event adds at most this to a count.
+  double bins = 0;      ///< How many the totals are over.
 };
 
 struct ReviewRequest {
@@ -29,7 +30,10 @@ struct ReviewRequest {
 };
 
 /// Logs what is dead, and reports each finding to the scan's checks, which throw for a refusal.
-/// If the file has several windows and none is chosen, the one with the most counts is reviewed.
+/// If the file has several windows and none is chosen or usual, the one with the most counts is reviewed.
 CountReview review_counts(const ScanSource& scan, const ReviewRequest& request);
+
+/// The totals of another window, of this file or of one in its shape, over the same rows and views.
+CountReview review_alike(const ScanSource& scan, Index window, CountReview review);
 
 }  // namespace osem

@@ -1,4 +1,5 @@
 #include "tools/model/job.hpp"
+#include "tools/model/attenuation_input.hpp"
 
 #include <cmath>
 #include <utility>
@@ -9,7 +10,6 @@
 #include "tools/log.hpp"
 #include "tools/model/algorithm_choice.hpp"
 #include "tools/model/image_input.hpp"
-#include "tools/model/live_counts.hpp"
 #include "tools/model/padded_rows.hpp"
 
 namespace osem {
@@ -98,23 +98,20 @@ std::vector<CountReview> review_peaks(const std::optional<RowChoice>& rows, std:
   return reviews;
 }
 
-/// For tables from geometry: the subsets, and where the image starts.
-std::optional<Index> suit_counts(std::span<const ScanSource> sources, std::span<const CountReview> reviews,
-                                 const TableShape& tables, OsemOptions& algorithm) {
+/// For tables from geometry: sets where the image starts, and returns the subsets that the counts bear.
+std::optional<Index> suit_counts(std::span<const CountReview> reviews, const TableShape& tables,
+                                 OsemOptions& algorithm) {
   const CountReview& first = reviews.front();
-  const ScanShape& shape = sources.front().header.shape;
-  const LiveCounts live = sum_live_counts(sources.front(), sources.front().window(), first);
   if (!(first.counts > 0 && std::isfinite(first.counts))) {
     return std::nullopt;
   }
-  const auto bins = live.bins;
-  algorithm.start_level = first.counts / bins * static_cast<double>(shape.bins) / static_cast<double>(tables.voxels());
-  double events = 0;
+  algorithm.start_level =
+      first.counts / first.bins * static_cast<double>(tables.bins) / static_cast<double>(tables.voxels());
+  double events_per_bin = 0;
   for (const CountReview& review : reviews) {
-    events += review.counts / live.event;
+    events_per_bin += review.counts > 0 ? review.counts / review.event / review.bins : 0;
   }
-  return bearable_subsets(shape.views,
-                          events / static_cast<double>(first.active_rows.size() * shape.views * shape.bins));
+  return bearable_subsets(tables.views, events_per_bin);
 }
 
 void check_attenuation(const JobOptions& options, const ScanSource& source, const System& system) {
@@ -122,10 +119,15 @@ void check_attenuation(const JobOptions& options, const ScanSource& source, cons
   if (attenuation.none && attenuation.ct) {
     throw InputError("--mu none and --ct contradict each other: leave out one of the two");
   }
+  const bool is_corrected = source.is_corrected("ATTN");
+  if (is_corrected && attenuation.given()) {
+    source.report(
+        refusal(Check::attenuation, "its counts are corrected for attenuation already: leave out --ct and --mu"));
+  }
   // Supplied tables may hold attenuation, and so may a PET scan's own factors.
   const bool may_be_held =
       !system.built || (source.modality() == Modality::pet && source.header.has_slice_normalization);
-  if (options.calibration.cps_per_mbq && !attenuation.given() && !attenuation.none && !may_be_held) {
+  if (options.calibration.cps_per_mbq && !attenuation.given() && !attenuation.none && !may_be_held && !is_corrected) {
     source.report(refusal(Check::attenuation,
                           "without attenuation, --calibration gives a fraction of a body's activity: ",
                           "give --ct or --mu, or --mu none for a source in air"));
@@ -170,7 +172,7 @@ Job load_job(const JobOptions& options, const ScanSource& source, TableCache* ca
 
   OsemOptions algorithm = choose_algorithm(options.algorithm, system.grid.spacing);
   const std::optional<Index> bearable =
-      system.built ? suit_counts(sources, reviews, tables.shape(), algorithm) : std::nullopt;
+      system.built ? suit_counts(reviews, system.stored.tables.shape(), algorithm) : std::nullopt;
   std::vector<Subsets> subsets;
   subsets.reserve(systems.size());
   for (const System& own : systems) {
@@ -202,6 +204,10 @@ Job load_job(const JobOptions& options, const ScanSource& source, TableCache* ca
     Corrections corrections =
         load_corrections(each[index].system.attenuation, sources[index], systems[index], slices, active_rows);
     corrections.weigh_views(calibration.view_normalization, reviews[index].dead_views, source.acquisition().time_slots);
+    if (corrections.mu_per_cm) {
+      check_map_holds_counts(sources[index], active_rows, *corrections.mu_per_cm, slices.begin,
+                             corrections.voxel_size_mm, corrections.geometry);
+    }
     job.peaks.push_back({sources[index], systems[index], std::move(corrections), std::move(scatter)});
   }
   job.settings = merged(merged(peak_settings(job.peaks, each), calibration.settings), algorithm_settings(algorithm));

@@ -193,10 +193,6 @@ void compare_studies(const FilePath& file, const Study& study, const FilePath& o
   }
 }
 
-void compare_frames(const FilePath& file, const Study& study, const FilePath& other_file, const Study& other) {
-  compare_studies(file, study, other_file, other, log::checks());
-}
-
 void scale(Image& image, double factor) {
   if (factor != 1) {
     std::ranges::for_each(image.values(), [&](float& value) { value = static_cast<float>(value * factor); });

@@ -50,7 +50,6 @@ Placements place(const FilePath& file, const Volume& volume, const PatientGrid& 
 /// Refuses a volume of another patient, or one whose coordinates are in another frame of reference.
 void compare_studies(const FilePath& file, const Study& study, const FilePath& other_file, const Study& other,
                      const Checks& checks);
-void compare_frames(const FilePath& file, const Study& study, const FilePath& other_file, const Study& other);
 
 /// Some of an image's slices.
 Image cut(Image image, Range slices);

@@ -10,6 +10,11 @@
 
 namespace osem {
 
+bool ScanSource::is_corrected(std::string_view term) const {
+  const auto terms = acquisition().study.dicom.find("CorrectedImage");
+  return terms != acquisition().study.dicom.end() && terms->second.find(term) != std::string::npos;
+}
+
 ScanArrays ScanSource::read(Range rows, StackIndex stack) const { return inputs.read_scan_arrays(file, rows, stack); }
 
 Volume ScanSource::read_volume(const FilePath& volume_file) const {
@@ -84,8 +89,8 @@ Attributes ScanSource::settings(Index time_slot) const {
   if (acquisition().time_slots > 1) {
     settings.insert({{"time_slot", time_slot + 1}, {"time_slots", acquisition().time_slots}});
   }
-  if (choice.modality) {
-    settings["modality"] = to_word(*choice.modality);
+  if (choice.modality || modality() == Modality::pet) {
+    settings["modality"] = to_word(modality());
   }
   return settings;
 }

@@ -24,6 +24,9 @@ struct ScanSource {
   [[nodiscard]] Range all_rows() const { return {0, header.shape.slices}; }
   [[nodiscard]] Modality modality() const { return choice.modality.value_or(acquisition().modality); }
 
+  /// Whether the camera made this correction, as DICOM names it: "ATTN" or "SCAT".
+  [[nodiscard]] bool is_corrected(std::string_view term) const;
+
   /// Counts as they are stored.
   [[nodiscard]] ScanArrays read(Range rows, StackIndex stack) const;
   /// A volume that goes with the scan. What its reader found is reported.

@@ -10,7 +10,6 @@
 #include "data/validity.hpp"
 #include "tools/flags/values.hpp"
 #include "tools/log.hpp"
-#include "tools/model/live_counts.hpp"
 #include "tools/model/padded_rows.hpp"
 
 namespace osem {
@@ -95,7 +94,7 @@ double total_time_s(const ScanSource& scan) {
 }  // namespace
 
 std::optional<ScatterMethod> usual_scatter_method(const ScanSource& scan) {
-  if (has_own_additive(scan) || scan.modality() == Modality::pet) {
+  if (has_own_additive(scan) || scan.is_corrected("SCAT") || scan.modality() == Modality::pet) {
     return std::nullopt;
   }
   return possible_method(side_windows(scan), scan.window());
@@ -124,6 +123,9 @@ ScatterInput::ScatterInput(const ScatterOptions& options, const ScanSource& scan
   if (has_own_additive(scan)) {
     scan.report(doubt(Check::scatter, "--scatter is added to the scan's own /additive: check that this does not hold ",
                       "scatter already"));
+  }
+  if (scan.is_corrected("SCAT")) {
+    scan.report(refusal(Check::scatter, "its counts are corrected for scatter already: leave out --scatter"));
   }
   review_terms(options, scan, review, system.built);
 }
@@ -179,18 +181,17 @@ void ScatterInput::review_terms(const ScatterOptions& options, const ScanSource&
   if (built) {
     double estimate = 0;
     double variance = 0;
-    const LiveCounts peak = sum_live_counts(scan, scan.window(), review);
-    double event = peak.event;
+    double event = review.event;
     for (const Term& term : terms_) {
-      const LiveCounts own = sum_live_counts(term.source, term.window, review);
+      const CountReview own = review_alike(term.source, term.window, review);
       estimate += term.weight * own.counts;
       variance += term.weight * term.weight * own.counts;
-      event = std::min(event, own.event);
+      event = own.counts > 0 ? std::min(event, own.event) : event;
     }
     scan.report(check_scatter_share("the estimate of scatter", estimate + review.additive, review.counts));
     if (is_measured_ && !options.smoothing_fwhm_mm && review.counts > 0) {
-      const auto bins = peak.bins;
-      fwhm_mm = needed_smoothing_mm(event * variance * bins / (review.counts * review.counts), shape_, geometry_);
+      fwhm_mm =
+          needed_smoothing_mm(event * variance * review.bins / (review.counts * review.counts), shape_, geometry_);
     }
   }
   if (fwhm_mm > 0) {

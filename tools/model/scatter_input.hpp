@@ -10,7 +10,8 @@
 
 namespace osem {
 
-/// The method that the windows beside the photopeak allow. None if the scan has its own additive term, or is PET.
+/// The method that the windows beside the photopeak allow. None if the scan has its own additive term, is
+/// corrected already, or is PET.
 std::optional<ScatterMethod> usual_scatter_method(const ScanSource& scan);
 
 class ScatterInput {

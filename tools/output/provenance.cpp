@@ -5,6 +5,7 @@
 
 #include "io/metadata.hpp"
 #include "tools/flags/config.hpp"
+#include "tools/flags/values.hpp"
 #include "tools/log.hpp"
 
 namespace osem {
@@ -54,11 +55,18 @@ Attributes provenance(std::string_view command, const std::vector<GivenFlag>& gi
   for (GivenFlag& flag : by_path) {
     GivenFlag& hashed = by_content.emplace_back(flag);
     for (std::size_t index = 0; flag.is_path && index < flag.words.size(); ++index) {
-      // Other words of the flag may name a method, or an array in memory.
-      if (const std::string path = absolute_name(flag.words[index]); input_checksums.contains(path)) {
-        flag.words[index] = path;
-        hashed.words[index] = find_text(input_checksums, path);
+      // A word may also name a method, an array in memory, or a file in each of its parts.
+      const std::string word = flag.words[index];
+      std::vector<std::string> paths;
+      std::vector<std::string> hashes;
+      for (const std::string_view part :
+           input_checksums.contains(absolute_name(word)) ? std::vector<std::string_view>{word} : split(word, ',')) {
+        const std::string path = absolute_name(part);
+        paths.emplace_back(input_checksums.contains(path) ? path : std::string(part));
+        hashes.emplace_back(input_checksums.contains(path) ? find_text(input_checksums, path) : std::string(part));
       }
+      flag.words[index] = with_commas(paths);
+      hashed.words[index] = with_commas(hashes);
     }
   }
   std::ranges::sort(by_content, {}, &GivenFlag::name);

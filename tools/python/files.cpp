@@ -34,8 +34,7 @@ nb::dict read_scan_call(nb::handle request) {
     }
     arrays = source.read(source.all_rows(), {source.window(), source.time_slots().begin});
     header = source.header;
-    header.acquisition.windows = {source.acquisition().windows[source.window()]};
-    header.acquisition.time_slots = 1;
+    header.acquisition = only_stacks(header.acquisition, {source.window(), source.window() + 1}, source.time_slots());
   });
   return to_python(header, std::move(arrays));
 }
@@ -72,7 +71,8 @@ StoredTables read_tables_file(nb::handle path, nb::handle like, nb::handle size)
 /// The values may have been changed since they were computed, so their run is only their origin.
 Attributes settings_to_write(const Attributes& settings) {
   Attributes written = merged(as_origin(settings), without_runs(settings));
-  for (const char* name : {"fingerprint", "osem_version", "units", "has_position", "image_type", "transfer_syntax"}) {
+  for (const char* name : {"fingerprint", "osem_version", "units", "has_position", "from_axis", "has_direction",
+                           "image_type", "transfer_syntax"}) {
     written.erase(name);
   }
   return written;
