@@ -15,7 +15,7 @@ EVEN = {"view_duration_s": np.full(VIEWS, SECONDS)}
 
 
 def concentration(flags: str = "") -> Array:
-    osem(f"{RECON} {flags}")
+    osem(f"{RECON} {flags}", *([] if "--mu" in flags else ["--mu", "none"]))
     assert attributes("image.h5")["units"] == "Bq/ml"
     return load("image.h5")
 
@@ -64,14 +64,14 @@ def test_decay_during_and_before_the_scan_is_corrected(reference: str, hours_bef
 def test_decay_needs_a_half_life_and_a_true_date() -> None:
     save_scan("scan.h5", counts(), arrays=EVEN, start_date="20240301", start_time="103000")
     assert "--half-life" in refusal(f"{RECON} --decay-to start")
-    assert "no date" in refusal(f"{RECON} --half-life 2 --decay-to 2023-02-29T10:00")
-    assert "no time" in refusal(f"{RECON} --half-life 2 --decay-to 25:00")
+    assert "--decay-to is" in refusal(f"{RECON} --half-life 2 --decay-to 2023-02-29T10:00")
+    assert "--decay-to is" in refusal(f"{RECON} --half-life 2 --decay-to 25:00")
     assert_close(concentration("--half-life 2 --decay-to 08:30"), 2 * concentration("--half-life 2 --decay-to start"))
 
 
 def test_a_calibrated_image_can_be_continued() -> None:
     save_scan("scan.h5", 3 + counts(), arrays=EVEN | {"additive": 3 + 0 * counts()})
-    command = f"recon scan.h5 --calibration {CPS_PER_MBQ}"
+    command = f"recon scan.h5 --mu none --calibration {CPS_PER_MBQ}"
     osem(f"{command} --iterations 1 -o one.nii")
     osem(f"{command} --iterations 1 --initial one.nii -o continued.h5")
     osem(f"{command} --iterations 2 -o two.h5")
@@ -85,7 +85,7 @@ def test_each_time_slot_of_a_gated_scan_becomes_an_image_of_its_own_concentratio
     frames = counts().transpose(1, 0, 2).reshape(2, 1, 1, VIEWS // 2, -1, counts().shape[2])
     gated = RATE * SECONDS / len(shares) * shares[:, None, None, None] * frames
     write(tomo(np.round(gated[None]).astype(np.uint16), 360 / VIEWS, (0, 180), (SLICE_MM, SIZE_MM)))
-    command = f"recon scan.dcm --iterations 20 --subsets 4 --calibration {CPS_PER_MBQ}"
+    command = f"recon scan.dcm --iterations 20 --subsets 4 --mu none --calibration {CPS_PER_MBQ}"
     assert osem(f"{command} -o heart.h5 --preview heart.png").stderr.count("back end") == 1
     for slot, share in enumerate(shares, 1):
         assert load(f"heart_slot{slot}.h5")[MIDDLE].mean() == pytest.approx(share * BQ_PER_ML, rel=0.01)

@@ -110,7 +110,7 @@ def test_stirs_cases_are_within_their_tolerances(
     stir = data / "stir"
     scan = stir / f"stir_proj_{case}.hs"
     more = ["--backend", backend, *(["--mu", stir / "mu.hv"] if case.startswith("d") else [])]
-    osem(f"recon {flags} --subsets 6 -o image.h5", scan, *more)
+    osem(f"recon {flags} --iterations 4 --subsets 6 -o image.h5", scan, *more)
     assert distance(load("image.h5"), raw(stir / f"stir_osem_{case}.v", 16, 64, 64)) < image_within
     assert "active_rows" not in attributes("image.h5")
     shown = osem("compare image.h5", stir / f"stir_osem_{case}.hv").stdout

@@ -31,14 +31,14 @@ def read_tables(path: Path, *, like: Scan | None = None, size: int | str | None 
     return wrap_tables(_core.read_tables(encoded(path), views_and_bins, None if size is None else str(size)))
 
 
-def write_scan(path: Path, scan: Scan | ArrayLike, *, force: bool = False) -> None:
+def write_scan(path: Path, scan: Scan | ArrayLike, *, force: bool = False, identifiers: bool = False) -> None:
     """Writes .h5, .hs, .h33, .nii, .nii.gz or .npy. A file that exists is replaced only with `force`."""
-    _core.write_scan(encoded(path), one_scan("scan", scan), bool(force))
+    _core.write_scan(encoded(path), one_scan("scan", scan), bool(force), bool(identifiers))
 
 
-def write_volume(path: Path, volume: Volume | ArrayLike, *, force: bool = False) -> None:
+def write_volume(path: Path, volume: Volume | ArrayLike, *, force: bool = False, identifiers: bool = False) -> None:
     """Writes .h5, .nii, .nii.gz, .hv, .h33, .dcm or .npy; only .h5 holds `std`. `force` replaces a file."""
-    _core.write_volume(encoded(path), one_volume("volume", volume), bool(force))
+    _core.write_volume(encoded(path), one_volume("volume", volume), bool(force), bool(identifiers))
 
 
 def write_tables(path: Path, tables: Tables, *, force: bool = False) -> None:
