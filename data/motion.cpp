@@ -17,11 +17,29 @@ constexpr double telling_agreement = 0.8;
 /// So many views are summed where one would be needlessly noisy.
 constexpr Index summed_views = 3;
 
-Outline outline_along(const CountSurvey& survey, const ViewRing& ring, Range places, Range rows) {
+std::vector<double> counts_along(const CountSurvey& survey, const ViewRing& ring, Range places, Range rows) {
   std::vector<double> sums(rows.size());
   for (Index place = places.begin; place < places.end; ++place) {
     std::ranges::transform(sums, survey.view_along(ring.view(place), rows), sums.begin(), std::plus{});
   }
+  return sums;
+}
+
+/// Whether two profiles differ in shape by far more than counting noise. The outline of a flat one is all noise.
+bool differ_beyond_noise(std::span<const double> one, std::span<const double> other, double event) {
+  const double ratio = std::reduce(one.begin(), one.end()) / std::reduce(other.begin(), other.end());
+  double chi_square = 0;
+  for (std::size_t row = 0; row < one.size(); ++row) {
+    if (const double variance = event * ratio * (one[row] + other[row]); variance > 0) {
+      chi_square += std::pow(one[row] - ratio * other[row], 2) / variance;
+    }
+  }
+  const auto rows = static_cast<double>(one.size());
+  return chi_square > rows + 10 * std::sqrt(2 * rows);
+}
+
+Outline outline_along(const CountSurvey& survey, const ViewRing& ring, Range places, Range rows) {
+  std::vector<double> sums = counts_along(survey, ring, places, rows);
   constexpr double telling_events = 100;
   if (std::reduce(sums.begin(), sums.end()) < telling_events * survey.quantum) {
     std::ranges::fill(sums, 0);
@@ -37,8 +55,14 @@ std::optional<Finding> find_upside_down(const CountSurvey& survey, const ViewRin
   if (rows.size() < least_rows || !ring.is_unbroken(join + 1 - views, join + views)) {
     return std::nullopt;
   }
-  const Outline before = outline_along(survey, ring, {join + 1 - views, join + 1}, rows);
-  const Outline after = outline_along(survey, ring, {join + 1, join + 1 + views}, rows);
+  const Range earlier{join + 1 - views, join + 1};
+  const Range later{join + 1, join + 1 + views};
+  if (!differ_beyond_noise(counts_along(survey, ring, earlier, rows), counts_along(survey, ring, later, rows),
+                           survey.quantum)) {
+    return std::nullopt;
+  }
+  const Outline before = outline_along(survey, ring, earlier, rows);
+  const Outline after = outline_along(survey, ring, later, rows);
   const double turned = Match(before, after.mirrored(), 0).agreement(0);
   const Match unturned(before, after, 3);
   const double straight = unturned.agreement(0);

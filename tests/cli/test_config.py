@@ -184,7 +184,7 @@ def test_the_fingerprint_follows_contents_and_settings_but_not_paths(tables: Arr
 
 def test_a_changed_or_missing_input_is_pointed_out(scan: Arrays) -> None:
     osem("convert scan.h5 --arc 360 -o scan.hs")
-    osem("convert scan.hs -o copy.h5")
+    osem("convert scan.hs --identifiers -o copy.h5")
     checksum = json.loads(attributes("copy.h5")["input_checksums"])[str(Path("scan.hs").absolute())]
     shown = osem("info copy.h5")
     assert checksum in shown.stdout

@@ -13,7 +13,7 @@ PEAK, LOWER, UPPER = ["peak", [[143, 175]]], ["lower", [[135, 143]]], ["upper", 
 
 def test_about_a_hundred_updates_are_made_with_the_subsets_that_the_counts_bear() -> None:
     save_scan("scan.h5", 50 * counts())
-    for flags, iterations, subsets in ("", 50, 2), ("--subsets 8", 13, 8), ("--iterations 3", 3, 2):
+    for flags, iterations, subsets in ("", 50, 2), ("--subsets 8", 12, 8), ("--iterations 3", 3, 2):
         osem(f"{RECON} {flags}")
         assert (attributes("image.h5")["iterations"], attributes("image.h5")["subsets"]) == (iterations, subsets)
     sparse = np.random.default_rng(1).poisson(0.03 * counts())
@@ -60,12 +60,13 @@ def test_sparse_scatter_windows_are_smoothed_until_they_bias_nothing() -> None:
     primary = 0.2 * counts(rows=24)
     peak, lower, upper = rng.poisson(primary + 2), *rng.poisson(0.5, (2, *primary.shape))
     save_scan("scan.h5", peak, lower, upper, energy_windows=[PEAK, LOWER, UPPER], nuclide="I-123")
-    net = (peak.sum() - 2 * (lower + upper).sum()) / VIEWS
-    save_volume("mask.h5", disc(100, rows=24))
-    osem(f"{RECON} --mask mask.h5")
-    assert load("image.h5").sum() == pytest.approx(net, rel=0.03)
-    osem(f"{RECON} --mask mask.h5 --scatter-smoothing 0")
-    assert load("image.h5").sum() > 1.08 * net
+    save_scan("known.h5", peak, arrays={"additive": 0 * primary + 2})
+    osem("recon known.h5 -o exact.h5")
+    osem(RECON)
+    assert load("image.h5")[MIDDLE].mean() == pytest.approx(load("exact.h5")[MIDDLE].mean(), rel=0.02)
+    assert load("image.h5").sum() == pytest.approx(load("exact.h5").sum(), rel=0.03)
+    osem(f"{RECON} --scatter-smoothing 0")
+    assert load("image.h5").sum() > 1.1 * load("exact.h5").sum()
 
 
 def test_each_scatter_window_may_be_a_file_beside_a_config() -> None:

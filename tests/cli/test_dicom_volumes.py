@@ -284,7 +284,7 @@ def test_an_image_keeps_its_scan_s_patient_study_and_frame_of_reference(via: str
     nuclide = item(CodeValue="C-163A8", CodingSchemeDesignator="SRT", CodeMeaning="Technetium")
     drug = item(RadionuclideCodeSequence=[nuclide], RadionuclideTotalDose=740)
     write_scan(SpecificCharacterSet="ISO_IR 100", RadiopharmaceuticalInformationSequence=[drug], **kept)
-    osem(f"{RECON} --calibration 90 --mu none --decay-to start -o {via}")
+    osem(f"{RECON} --calibration 90 --mu none --decay-to start -o {via}", *["--identifiers"] * (via == "image.h5"))
     convert(via, "copy.dcm")
     image = pydicom.dcmread("copy.dcm")
     assert {keyword: image[keyword].value for keyword in kept} == kept

@@ -111,11 +111,13 @@ def test_only_hdf5_holds_an_additive_term(scan: Arrays) -> None:
         assert "additive term" in refusal(f"convert scan.h5 -o saved.{ending}")
 
 
-@pytest.mark.parametrize(("ending", "kept"), [("h5", True), ("nii", False), ("hv", False)])
-def test_the_patients_name_stays_out_of_nifti_and_interfile(ending: str, kept: bool) -> None:
+@pytest.mark.parametrize("ending", ["h5", "nii", "hv"])
+def test_the_patients_name_is_saved_only_if_asked(ending: str) -> None:
     save_placed(dicom_attributes=PATIENT, algorithm="osem")
     osem(f"convert image.h5 -o saved.{ending}")
-    assert (b"ller^Eva" in Path(f"saved.{ending}").read_bytes()) == kept
+    osem(f"convert image.h5 --identifiers -o named.{ending}")
+    assert b"ller^Eva" not in Path(f"saved.{ending}").read_bytes()
+    assert b"ller^Eva" in Path(f"named.{ending}").read_bytes()
 
 
 @pytest.mark.parametrize("ending", ["h5", "nii", "hv"])

@@ -15,7 +15,7 @@ COMPLETIONS = [
     ("osem recon --algorithm ", {"osem", "osl", "bsrem"}),
     ("osem recon --backend ", {"auto", "cuda", "cpu", "reference"}),
     ("osem recon --collimator ge-megp-", {"ge-megp-870"}),
-    ("osem recon --scatter ", {"tew", "dew", "scan.h5"}),
+    ("osem recon --scatter ", {"auto", "none", "tew", "dew", "scan.h5"}),
     ("osem recon --force sc", {"scan.h5"}),
     ("osem recon --iterations ", set()),
     ("osem completion ", {"bash", "zsh", "fish"}),

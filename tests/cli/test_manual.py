@@ -33,7 +33,9 @@ def commands_of(page: Path) -> list[str]:
 
 def save_bed(path: str, z_mm: float, frame: str) -> None:
     energies = [(102, 124), (187, 229), (229, 251), (167, 187), (124, 135), (91, 102)]
-    scan = tomo(np.random.default_rng(1).poisson(20, (6, 1, 1, 1, 12, 12, BINS)).astype(np.uint16), 30)
+    chords = np.sqrt(np.maximum(0, 5**2 - (np.arange(BINS) - (BINS - 1) / 2) ** 2))
+    means = np.array([20, 20, 1, 4, 1, 4]).reshape(6, 1, 1, 1, 1, 1, 1) * np.tile(chords, (12, 12, 1))
+    scan = tomo(np.random.default_rng(1).poisson(means).astype(np.uint16), 30)
     scan.EnergyWindowInformationSequence = [window("EM", *range_kev) for range_kev in energies]
     scan.DetectorInformationSequence[0].ImagePositionPatient[2] = z_mm
     scan.RadiopharmaceuticalInformationSequence = [item(RadionuclideCodeSequence=[item(CodeMeaning="^177^Lutetium")])]
@@ -77,8 +79,8 @@ def save_raw_arrays() -> None:
         with open(f"{name}.bin", "wb") as file:
             file.truncate(4 * 336 * 168 * 168)
     np.eye(1, 3 * 336, 100, "f4").tofile("lsf.bin")
-    for name in ("norm", "counts"):
-        np.ones((336, 336), "f4").tofile(f"{name}.bin")
+    np.ones((336, 336), "f4").tofile("norm.bin")
+    np.tile(np.eye(1, 336, 100, "f4"), (336, 1)).tofile("counts.bin")
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if commands_of(page)], ids=lambda page: page.name)

@@ -98,7 +98,7 @@ def test_repeated_runs_give_the_same_bits_on_any_number_of_threads(backend: str)
 def test_negative_counts_become_zero_with_one_warning(tables: Arrays, scan: Arrays) -> None:
     scan["projections"][:, 0, :4] = -2
     save("scan.h5", scan)
-    assert osem(RECON, "--quiet").stderr == "warning: scan.h5: 12 negative counts were set to 0\n"
+    assert osem(RECON, "--quiet").stderr == "warning: scan.h5: 12 negative counts were set to 0 [negative-counts]\n"
     assert_close(load("image.h5"), solve(tables, {"projections": scan["projections"].clip(0)}, interleaved(1)))
 
 

@@ -79,7 +79,7 @@ def test_error_bars_are_the_spread_of_200_independent_scans(labels: Array, backe
         means = (10 * counts(WATER) + scatter, 0.6 * scatter, 0.4 * scatter)
         save_scan(f"in/{index}.h5", *(rng.poisson(mean).astype("f4") for mean in means), energy_windows=TEW)
     save_volume("mu.h5", WATER * disc())
-    flags = f"{PSF} --window 1 --scatter tew --mu mu.h5 --filter 12 --roi labels.h5 --backend {backend}"
+    flags = f"{PSF} --iterations 4 --window 1 --mu mu.h5 --filter 12 --roi labels.h5 --backend {backend}"
     osem(f"batch in --output-dir out {flags}")
     image(f"{flags} --uncertainty 400 --seed 3", "in/0.h5")
     scans = np.array([load(f"out/{index}.h5") for index in range(200)])
@@ -154,7 +154,7 @@ def test_two_beds_of_one_phantom_have_no_seam(backend: str) -> None:
         times = {"view_duration_s": np.full(whole.shape[1], seconds)}
         place = {"first_row_mm": [0, 0, 500 - first * SLICE_MM], "from_scanner": 1}
         save_scan(f"{name}.h5", whole[first:last] * exposed * seconds / 10, arrays=times, **place)
-    flags = f"{PSF} --calibration 10 --backend {backend}"
+    flags = f"{PSF} --mu none --calibration 10 --backend {backend}"
     want = image(flags, "all.h5")
     affine = load("image.h5", "affine_lps_mm")
     got = image(f"{flags} --uncertainty 3", "low.h5 top.h5")
@@ -169,7 +169,9 @@ def test_two_beds_of_one_phantom_have_no_seam(backend: str) -> None:
 def test_beds_are_corrected_for_decay_to_the_first_ones_start() -> None:
     for name, z_mm, start, share in [("late", 0, "110000", 0.5), ("early", 60, "100000", 1)]:
         save_scan(f"{name}.h5", share * counts(), first_row_mm=[0, 0, z_mm], start_date="20240517", start_time=start)
-    profile = image("--calibration 10 --view-time 1 --decay-to start --half-life 1", "late.h5 early.h5")[MIDDLE]
+    profile = image("--mu none --calibration 10 --view-time 1 --decay-to start --half-life 1", "late.h5 early.h5")[
+        MIDDLE
+    ]
     assert len(profile) == ROWS + 6
     assert profile.mean(axis=(1, 2)) == pytest.approx(profile[0].mean(), rel=1e-3)
 
@@ -185,7 +187,8 @@ def test_two_photopeaks_have_a_lower_error_than_either(backend: str) -> None:
         flags[window] = f"--psf {psf} --mu mu{seed}.h5"
         osem(f"project truth.h5 --like like.h5 {flags[window]} --noise {seed} -o peak.h5 --force")
         stacks.append(load("peak.h5", "projections"))
-    save_scan("scan.h5", *stacks, energy_windows=[["EM", [[190, 230]]], ["EM", [[100, 125]]]])
+    windows = [["EM", [[190, 230]]], ["EM", [[100, 125]]]]
+    save_scan("scan.h5", *stacks, energy_windows=windows, nothing_beyond_rows=1)  # As `project` marks them.
     common = f"--iterations 6 --subsets 4 --backend {backend}"
     alone = [image(f"{common} --window {window} {flags[window]}") / peaks[window][2] for window in peaks]
     joint = f"{common} --window 208keV,113keV --sensitivity 10,13 {' '.join(flags.values())}"
@@ -217,7 +220,7 @@ def test_a_report_names_the_files_only_if_asked() -> None:
         ("--window 1 --algorithm art", "osem, osl or bsrem"),
         ("--window 1 --uncertainty 1", "from 2"),
         ("--window 1 --seed 1", "without --uncertainty"),
-        ("--window 1 --save-every 5", "--iterations is 4"),
+        ("--window 1 --scatter none --iterations 4 --save-every 5", "--iterations is 4"),
         ("--window 1 --sensitivity 2", "there is one"),
         ("--window 1 --psf 1,0 --psf 2,0", "give it once"),
         ("--window 1,2", "need --sensitivity"),

@@ -27,11 +27,12 @@ def windows(folder: None) -> list[Array]:
     return stacks
 
 
-def test_a_window_is_chosen_by_number_or_energy_and_never_guessed(windows: list[Array]) -> None:
+def test_a_window_is_chosen_by_number_or_energy_or_is_the_nuclides_own(windows: list[Array]) -> None:
     save_scan("peak.h5", windows[1])
     want = image("", "peak.h5")
-    assert np.array_equal(image("--window 2"), want)
-    assert np.array_equal(image("--window 208keV"), want)
+    for flags in ("", "--window 2", "--window 208keV"):
+        assert np.array_equal(image(f"--scatter none {flags}"), want)
+    save_scan("scan.h5", *windows, energy_windows=WINDOWS)
     for flags in ("", "--window 4", "--window 208", "--window 364keV"):
         assert "2: 190-230 keV" in refusal(f"recon scan.h5 -o other.h5 {flags}")
 
@@ -71,7 +72,7 @@ def test_a_preset_is_its_holes_at_the_windows_energy() -> None:
 
 @pytest.mark.parametrize(
     ("flags", "fwhm_mm"),
-    [("--collimator siemens-melp --energy 208", 11.2), ("--psf 2,0.03", 11.77), ("--measured-lsf lsf.csv", 11.77)],
+    [("--collimator siemens-melp --energy 208", 12.1), ("--psf 2,0.03", 11.77), ("--measured-lsf lsf.csv", 11.77)],
 )
 def test_a_point_spreads_alike_over_bins_and_rows(flags: str, fwhm_mm: float) -> None:
     rows = [f"{x},{np.exp(-0.5 * (x / 3.5) ** 2)},{np.exp(-0.5 * (x / 8) ** 2)}" for x in np.arange(-30, 30.1, 0.5)]
@@ -89,7 +90,7 @@ def test_a_cylinder_longer_than_the_crystal_has_no_hot_band() -> None:
     exposed = np.r_[np.zeros(5), 0.4, np.ones(20), 0.6, np.zeros(5)]
     measured = np.random.default_rng(2).poisson(200 * counts(rows=32) * exposed[:, None, None] + 0.01)
     save_scan("scan.h5", measured, from_scanner=1)
-    assert "rows 6:26 of 32" in osem(f"recon scan.h5 {PSF} -o found.h5").stderr
+    assert "rows 6:26 are used" in osem(f"recon scan.h5 {PSF} -o found.h5").stderr
     profile = load("found.h5")[MIDDLE].mean(axis=(1, 2))
     assert profile[6:26] == pytest.approx(profile[16], rel=0.03)
     assert not profile[np.r_[:6, 26:32]].any()
@@ -122,13 +123,15 @@ def test_a_single_slice_loses_no_counts_to_other_rows() -> None:
 
 @pytest.mark.parametrize(
     ("flags", "shown"),
-    [("--sample 3", "3 of 8 slices: 5:8"), ("", "8 of 8"), ("--psf-mode 2d --sample 2", "2 of 8 slices")],
+    [("--sample 3", "3 of 17 slices: 6:9"), ("", "17 of 17"), ("--psf-mode 2d --sample 2", "2 of 8 slices")],
 )
 def test_validate_checks_attenuated_and_coupled_slices(flags: str, shown: str, backend: str) -> None:
     slope = np.arange(1, ROWS + 1)[:, None, None] / ROWS
     save_scan("scan.h5", counts(WATER) * slope)
     save_volume("mu.h5", WATER * disc() * slope)
-    report = osem(f"validate scan.h5 {PSF} --mu mu.h5 --active-rows 1:8 --backend {backend} {flags}").stdout
+    report = osem(
+        f"validate scan.h5 {PSF} --mu mu.h5 --iterations 4 --active-rows 1:8 --backend {backend} {flags}"
+    ).stdout
     assert shown in report
     errors = [float(error) for error in re.findall(r"(\S+) +pass", report)]
     assert len(errors) == 4
@@ -150,7 +153,7 @@ def test_the_preview_has_the_head_at_the_top_whichever_way_the_slices_run() -> N
     for slices, step_mm in [(values, -10), (values[::-1], 10), (values, 10)]:
         save_volume("image.h5", slices, [0, 0, 0], [8, 8, step_mm])
         osem("convert image.h5 -o image.nii --preview image.png --force")
-        pictures.append(Path("image.png").read_bytes())
+        pictures.append(Path("image.png").read_bytes().split(b"tEXt")[0])
     assert pictures[0] == pictures[1] != pictures[2]
 
 
@@ -180,7 +183,7 @@ def test_info_prints_a_command_that_runs(name: str) -> None:
         ("--intrinsic-fwhm 3", "--collimator"),
         ("--mu-shift 1,2,3", "--mu or --ct"),
         ("--mu a.h5 --ct b", "--mu and --ct"),
-        ("--scatter-windows 3,1", "--scatter tew"),
+        ("--scatter none --scatter-windows 3,1", "--scatter tew"),
         ("--scatter tew --scatter-factor 1", "--scatter dew"),
         ("--scatter scan.h5", "3 energy windows"),
         ("--active-rows 2:9", "0:8"),

@@ -57,7 +57,9 @@ def test_64_slices_with_memory_for_8_have_the_same_bits(backend: str) -> None:
     ],
 )
 def test_each_piece_gets_its_own_part_of_the_corrections(flags: str, backend: str) -> None:
-    command = f"recon scan.h5 --window 1 --psf 4,0.03 --psf-mode 2d --force {flags} --backend {backend} -v"
+    command = (
+        f"recon scan.h5 --window 1 --psf 4,0.03 --psf-mode 2d --iterations 4 --force {flags} --backend {backend} -v"
+    )
     whole = osem(command, "-o", "whole.h5").stderr
     pieces = osem(command, "-o", "pieces.h5", "--memory-limit", "1.2M").stderr
     assert piece_size(pieces) <= 16 < piece_size(whole)

@@ -80,7 +80,8 @@ void add_algorithm_flags(Flags& flags, AlgorithmOptions& options) {
 }
 
 void add_scatter_flags(Flags& flags, ScatterOptions& options) {
-  flags.add("--scatter", "HOW", options.source, parse_scatter, "auto (default), none, tew, dew, or a scan of it");
+  flags.add("--scatter", "auto|none|tew|dew|FILE", options.source, parse_scatter,
+            "Default: auto, from the file's windows");
   flags.add("--scatter-windows", "LOW,UP", options.windows, parse_windows,
             "Windows or files (default: those beside the peak)");
   flags.add("--scatter-factor", "K", options.dew_factor, parse_positive, "The k of dew (default: 0.5)");
@@ -92,7 +93,8 @@ void add_calibration_flags(Flags& flags, CalibrationOptions& options) {
   flags.group("Activity");
   flags.add("--calibration", "CPS_PER_MBQ", options.cps_per_mbq, parse_positive, "One head's sensitivity; gives Bq/ml");
   flags.add("--view-time", "SECONDS", options.view_time_s, parse_positive, "Of one view (default: the scan's)");
-  flags.add("--decay-to", "WHEN", options.decay_to, parse_decay_target, "start, injection, 09:30 or 2024-05-17T09:30");
+  flags.add("--decay-to", "start|injection|TIME", options.decay_to, parse_decay_target,
+            "Such as 09:30 or 2024-05-17T09:30");
   flags.add("--half-life", "HOURS", options.half_life_hours, parse_positive, "Default: that of the scan's nuclide");
 }
 
