@@ -36,7 +36,7 @@ struct AxisPosition {
   bool rows_run_to_feet = true;
   /// The camera's x, y and z as unit vectors in the patient. A registration to the CT tilts them a little,
   /// and a patient who did not lie supine and head first turns them.
-  std::array<Point, 3> directions{{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
+  Directions directions{{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
 };
 
 /// A file holds one stack of [rows, views, bins] for each energy window and time slot, all of one geometry.

@@ -10,6 +10,7 @@
 #include "data/active_rows.hpp"
 #include "data/centroid_path.hpp"
 #include "data/outline.hpp"
+#include "data/statistics.hpp"
 
 namespace osem {
 namespace {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "data/parallel.hpp"
+#include "data/statistics.hpp"
 
 namespace osem {
 namespace {
@@ -231,8 +232,7 @@ Finding check_orbit(const BodyMap& body, const ScanGeometry& geometry) {
     }
   }
   // The median slice, since shoulders lie beyond the orbit of a scan of the brain.
-  std::ranges::sort(shares);
-  const double share = shares.empty() ? 0 : shares[(shares.size() - 1) / 2];
+  const double share = quantile(shares, 0.5);
   const Verdict verdict = verdict_on(share, 0.025, 0.05);
   if (verdict == Verdict::passed) {
     return passed(Check::orbit, "the detector stays outside the body");

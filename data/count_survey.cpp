@@ -107,6 +107,12 @@ void CountSurvey::add(Index first_row, const ScanSpans& piece) {
   const float least = least_above_zero(piece.counts);
   quantum = std::min({quantum, least, least_difference(piece.counts)});
   counted = counted && (are_multiples(piece.counts, 1) || are_multiples(piece.counts, least));
+  for (std::size_t index = 1; !counted && index + 1 < piece.counts.size(); ++index) {
+    if (piece.counts[index - 1] == 0 && piece.counts[index + 1] == 0 && usable(piece.counts[index]) > 0) {
+      lone_counts += piece.counts[index];
+      ++lone_bins;
+    }
+  }
   if (!piece.additive.empty()) {
     additive.resize(counts.size());
   }
@@ -144,6 +150,13 @@ void CountSurvey::add(const CountSurvey& other) {
   add_to<Index>(live_lines, other.live_lines);
   quantum = std::min(quantum, other.quantum);
   counted = counted && other.counted;
+  lone_counts += other.lone_counts;
+  lone_bins += other.lone_bins;
+}
+
+double CountSurvey::event() const {
+  constexpr Index telling_bins = 50;
+  return counted || lone_bins < telling_bins ? quantum : lone_counts / static_cast<double>(lone_bins);
 }
 
 std::vector<double> CountSurvey::view_across(Index view) const {

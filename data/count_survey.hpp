@@ -27,6 +27,10 @@ struct CountSurvey {
   /// A view's counts in each of these rows, over all bins.
   [[nodiscard]] std::vector<double> view_along(Index view, Range rows) const;
 
+  /// What one event adds to a count. Counts that were corrected bin by bin have no quantum, but show it where they are
+  /// sparse.
+  [[nodiscard]] double event() const;
+
   ScanShape shape;
   Index bands;                    ///< The rows are in this many groups.
   std::vector<double> frame;      ///< [rows, bins], over all views.
@@ -39,6 +43,9 @@ struct CountSurvey {
   float quantum = std::numeric_limits<float>::max();
   /// Whether these are counted events, perhaps rescaled, and not a simulation's expected values.
   bool counted = true;
+  /// If not: the counts between two empty bins, and their number.
+  double lone_counts = 0;
+  Index lone_bins = 0;
 };
 
 }  // namespace osem

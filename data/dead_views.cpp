@@ -11,6 +11,7 @@
 
 #include "data/geometry.hpp"
 #include "data/geometry_checks.hpp"
+#include "data/statistics.hpp"
 #include "data/view_ring.hpp"
 
 namespace osem {

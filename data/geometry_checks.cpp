@@ -1,4 +1,5 @@
 #include "data/geometry_checks.hpp"
+#include "data/statistics.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -29,20 +29,19 @@ Boxes cut_into_boxes(const std::array<Point, 3>& steps) {
   Boxes boxes;
   std::array<Point, 3> sides = steps;
   for (Point& side : sides) {
-    const double cuts = std::clamp(std::ceil(std::hypot(side[0], side[1], side[2]) - 1e-3), 1.0, most_cuts);
+    const double cuts = std::clamp(std::ceil(length_of(side) - 1e-3), 1.0, most_cuts);
     std::ranges::for_each(side, [&](double& part) { part /= cuts; });
     std::vector<Point> centres;
     for (const Point& centre : boxes.centres) {
       for (int cut = 0; cut < cuts; ++cut) {
         const double along = cut - (cuts - 1) / 2;
-        centres.push_back({centre[0] + along * side[0], centre[1] + along * side[1], centre[2] + along * side[2]});
+        centres.push_back(stepped(centre, side, along));
       }
     }
     boxes.centres = std::move(centres);
   }
   const auto& [a, b, c] = sides;
-  boxes.volume = std::abs(a[0] * (b[1] * c[2] - b[2] * c[1]) - a[1] * (b[0] * c[2] - b[2] * c[0]) +
-                          a[2] * (b[0] * c[1] - b[1] * c[0]));
+  boxes.volume = std::abs(determinant(sides));
   for (std::size_t axis = 0; axis < 3; ++axis) {
     boxes.widths[axis] = std::min(1.0, std::hypot(a[axis], b[axis], c[axis]));
   }
@@ -154,14 +153,12 @@ std::vector<LabelShares> share_labels(const Image& labels, const Placement& from
       throw InputError("has more than ", most_labels, " different labels: give a segmentation, not an image");
     }
     const std::array<Index, 3> place{voxel % own.nx, voxel / own.nx % own.ny, voxel / own.nx / own.ny};
-    for (Point centre : boxes.centres) {
-      for (std::size_t part = 0; part < 3; ++part) {
-        centre[part] += map.origin_mm[part];
-        for (std::size_t axis = 0; axis < 3; ++axis) {
-          centre[part] += static_cast<double>(place[axis]) * map.steps_mm[axis][part];
-        }
-      }
-      lists.add_box(shares, centre, boxes);
+    Point middle = map.origin_mm;
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      middle = stepped(middle, map.steps_mm[axis], static_cast<double>(place[axis]));
+    }
+    for (const Point& centre : boxes.centres) {
+      lists.add_box(shares, stepped(middle, centre), boxes);
     }
   }
   lists.finish();

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "data/outline.hpp"
+#include "data/statistics.hpp"
 
 namespace osem {
 namespace {
@@ -58,7 +59,7 @@ std::optional<Finding> find_upside_down(const CountSurvey& survey, const ViewRin
   const Range earlier{join + 1 - views, join + 1};
   const Range later{join + 1, join + 1 + views};
   if (!differ_beyond_noise(counts_along(survey, ring, earlier, rows), counts_along(survey, ring, later, rows),
-                           survey.quantum)) {
+                           survey.event())) {
     return std::nullopt;
   }
   const Outline before = outline_along(survey, ring, earlier, rows);

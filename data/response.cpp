@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "data/distribution.hpp"
+#include "data/statistics.hpp"
 #include "data/validity.hpp"
 
 namespace osem {

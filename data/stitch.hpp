@@ -68,7 +68,7 @@ class Stitcher {
   [[nodiscard]] Image join(std::span<const Image> images, bool scaled) const;
   void allow_for_coverage(std::span<const Term> terms, std::span<float> slice) const;
 
-  CameraAxes directions_{};  ///< The camera's axes in the patient.
+  Directions directions_{};  ///< The camera's axes in the patient.
   std::vector<Bed> beds_;    ///< In the camera's coordinates.
   ImageShape shape_;
   Placement grid_;  ///< The placement, in the camera's coordinates.

@@ -1,5 +1,4 @@
-// An image with its place in the patient. Patient coordinates are DICOM's, in mm: x to the left, y to the back, and
-// z to the head.
+// An image with its place in the patient.
 #pragma once
 
 #include <array>
@@ -8,11 +7,10 @@
 
 #include "data/checks.hpp"
 #include "data/image.hpp"
+#include "data/points.hpp"
 #include "data/study.hpp"
 
 namespace osem {
-
-using Point = std::array<double, 3>;
 
 /// The centre of voxel (ix, iy, iz) is at origin + ix * steps[0] + iy * steps[1] + iz * steps[2].
 struct Placement {

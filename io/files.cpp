@@ -100,14 +100,6 @@ std::vector<FilePath> companion_files(const FilePath& file_or_folder) {
   }
 }
 
-std::vector<FilePath> with_companions(const std::vector<FilePath>& inputs) {
-  std::vector<FilePath> files = inputs;
-  for (const FilePath& input : inputs) {
-    std::ranges::copy(companion_files(input), std::back_inserter(files));
-  }
-  return files;
-}
-
 StoredTables read_tables(const FilePath& file, const TableHints& hints) {
   return read_file(file, [&](const InputFormat& format) {
     if (!is_hdf5(format)) {
@@ -165,14 +157,6 @@ Image read_image(const FilePath& file_or_folder, const std::optional<Range>& sli
 void check_output_format(const FilePath& file, Content content) { format_for(file, content); }
 
 bool names_hdf5(const FilePath& file) { return format_for(file, Content::image).write_volume == hdf5::write_volume; }
-
-OutputFile open_output(const FilePath& file, Content content, const std::vector<FilePath>& inputs, bool replace) {
-  OutputFile output(file, with_companions(inputs), replace);
-  if (const char* data_ending = format_for(file, content).data_ending) {
-    std::ignore = output.with_ending(data_ending);
-  }
-  return output;
-}
 
 void write_volume(const OutputFile& file, const Volume& volume, const Attributes& settings, const Image* deviation) {
   format_for(file.path(), Content::image)

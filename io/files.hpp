@@ -12,8 +12,6 @@ namespace osem {
 FileSummary read_summary(const FilePath& file_or_folder);
 /// The other files that make up an input: those that a header names, or a folder's. None if it cannot be read.
 std::vector<FilePath> companion_files(const FilePath& file_or_folder);
-/// The inputs, and then the companions of each.
-std::vector<FilePath> with_companions(const std::vector<FilePath>& inputs);
 
 StoredTables read_tables(const FilePath& file, const TableHints& hints = {});
 
@@ -35,9 +33,6 @@ enum class Content { image, scan, tables };
 void check_output_format(const FilePath& file, Content content = Content::image);
 /// Whether an image of this name is written as HDF5.
 bool names_hdf5(const FilePath& file);
-/// Call it before computing. It makes OutputFile's checks and the one above, for every file of the output and of
-/// the inputs, companions included.
-OutputFile open_output(const FilePath& file, Content content, const std::vector<FilePath>& inputs, bool replace);
 
 /// Without a placement, the settings `voxel_size_mm` and `slice_size_mm` give the voxels' size, if they are there.
 /// Only HDF5 holds the deviation.

@@ -12,9 +12,7 @@ namespace {
 using Axes = std::array<std::size_t, 3>;
 
 void check_steps(const Placement& placement) {
-  const auto& [a, b, c] = placement.steps_mm;
-  const double volume =
-      a[0] * (b[1] * c[2] - b[2] * c[1]) - a[1] * (b[0] * c[2] - b[2] * c[0]) + a[2] * (b[0] * c[1] - b[1] * c[0]);
+  const double volume = determinant(placement.steps_mm);
   const Point sizes = voxel_sizes_mm(placement);
   const Point& origin = placement.origin_mm;
   constexpr double flattest = 1e-3;
@@ -44,13 +42,6 @@ Axes nearest_axes(const Placement& placement) {
 }
 
 }  // namespace
-
-Point stepped(Point point, const Point& step, double times) {
-  for (std::size_t axis = 0; axis < point.size(); ++axis) {
-    point[axis] += times * step[axis];
-  }
-  return point;
-}
 
 Point volume_centre(const ImageShape& shape, const Placement& placement) {
   const std::array sides{shape.nx, shape.ny, shape.slices};
@@ -91,8 +82,7 @@ Directions upright_directions(const Directions& camera) {
 
 Point voxel_sizes_mm(const Placement& placement) {
   Point sizes{};
-  std::ranges::transform(placement.steps_mm, sizes.begin(),
-                         [](const Point& step) { return std::hypot(step[0], step[1], step[2]); });
+  std::ranges::transform(placement.steps_mm, sizes.begin(), length_of);
   return sizes;
 }
 

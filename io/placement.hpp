@@ -6,10 +6,6 @@
 
 namespace osem {
 
-/// Unit vectors in the patient.
-using Directions = std::array<Point, 3>;
-
-Point stepped(Point point, const Point& step, double times = 1);
 Point volume_centre(const ImageShape& shape, const Placement& placement);
 Placement centred_on(Placement placement, const ImageShape& shape, const Point& centre);
 /// Whether it says which way its slices run. Rising ones are never a default.

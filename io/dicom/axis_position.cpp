@@ -134,7 +134,7 @@ void register_to_ct(const Item& root, Point& first_row_mm, ScanHeader& header) {
   const Matrix matrix = values.size() == 16 ? Matrix(values.data()) : Matrix(Matrix::Zero());
   const Eigen::Matrix3d turn = matrix.topLeftCorner<3, 3>();
   const auto columns = [](const Eigen::Matrix3d& of) {
-    return CameraAxes{{{of(0, 0), of(1, 0), of(2, 0)}, {of(0, 1), of(1, 1), of(2, 1)}, {of(0, 2), of(1, 2), of(2, 2)}}};
+    return Directions{{{of(0, 0), of(1, 0), of(2, 0)}, {of(0, 1), of(1, 1), of(2, 1)}, {of(0, 2), of(1, 2), of(2, 2)}}};
   };
   if (!matrix.allFinite() || !is_slight_tilt(columns(turn)) ||
       !matrix.row(3).isApprox(Eigen::RowVector4d::UnitW(), 1e-6)) {

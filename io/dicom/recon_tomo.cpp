@@ -123,14 +123,8 @@ void write_frames(const File& file, const Volume& volume, bool backwards) {
   write_scale(root, scale, is_signed ? -top : 0, top);
 }
 
-double dot(const Point& a, const Point& b) { return std::inner_product(a.begin(), a.end(), b.begin(), 0.0); }
-
 /// Whether the slices run against the normal of their rows and columns.
-bool is_left_handed(const Placement& placement) {
-  const auto& [row, column, across] = placement.steps_mm;
-  return dot(across, {row[1] * column[2] - row[2] * column[1], row[2] * column[0] - row[0] * column[2],
-                      row[0] * column[1] - row[1] * column[0]}) < 0;
-}
+bool is_left_handed(const Placement& placement) { return determinant(placement.steps_mm) < 0; }
 
 void write_placement(const Item& root, const std::optional<Placement>& placement) {
   const Item detector = root.make_item(tags::detector_information_sequence);

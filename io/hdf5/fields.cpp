@@ -49,14 +49,6 @@ constexpr std::array known_fields{
     Field{Owner::tables, Form::attribute, "voxel_size_mm", Dimension::length},
 };
 
-/// A dataset, or an attribute with its value.
-struct Member {
-  std::string name;
-  std::optional<Attribute> value{};
-
-  [[nodiscard]] std::string label() const { return value ? "the attribute " + name : name; }
-};
-
 /// Of a path's last part: only letters and digits, in lower case and in one spelling of English.
 std::string squeezed(std::string_view name) {
   std::string letters;
@@ -65,6 +57,15 @@ std::string squeezed(std::string_view name) {
   }
   return replaced(replaced(letters, "center", "centre"), "isation", "ization");
 }
+
+/// A dataset, or an attribute with its value.
+struct Member {
+  std::string name;
+  std::optional<Attribute> value{};
+  std::string letters = squeezed(name);
+
+  [[nodiscard]] std::string label() const { return value ? "the attribute " + name : name; }
+};
 
 std::string stem_of(const Field& field) {
   return squeezed(field.dimension == Dimension::none ? field.name : field.name.substr(0, field.name.rfind('_')));
@@ -94,9 +95,8 @@ std::vector<Member> members_of(const Reader& file, Owner owner, const Attributes
 }
 
 /// What turns the member's values into the field's, if it certainly is that field.
-std::optional<double> scale_of(const Reader& file, const Member& member, const Field& field) {
-  const std::string name = squeezed(member.name);
-  const std::string stem = stem_of(field);
+std::optional<double> scale_of(const Reader& file, const Member& member, const Field& field, const std::string& stem) {
+  const std::string& name = member.letters;
   if (!name.starts_with(stem) || field.dimension == Dimension::none) {
     return name == stem ? std::optional(1.0) : std::nullopt;
   }
@@ -122,9 +122,10 @@ struct Match {
 
 std::optional<Match> find_field(const Reader& file, const std::vector<Member>& members, const Field& field) {
   const std::string right_name = text(field.form == Form::attribute ? "" : "/", field.name);
+  const std::string stem = stem_of(field);
   std::optional<Match> match;
   for (const Member& member : members) {
-    const std::optional<double> scale = scale_of(file, member, field);
+    const std::optional<double> scale = scale_of(file, member, field, stem);
     if (scale && (member.value || file.is_dataset(member.name)) && (!match || member.name == right_name)) {
       match = Match{member, *scale};
     }
@@ -183,7 +184,7 @@ bool is_present(const Reader& file, const std::vector<Member>& members, const Fi
 }
 
 std::optional<Finding> likeness(const Reader& file, const Member& member, const Field& field) {
-  const std::string name = squeezed(member.name);
+  const std::string& name = member.letters;
   const bool is_slip = is_misspelling(name, field);
   const bool is_synonym = std::ranges::any_of(field.synonyms, [&](std::string_view word) {
     return resembles(name, word, field, 0) && !(word == "normalization" && file.has({"/U"}));
@@ -202,7 +203,7 @@ std::optional<Finding> likeness(const Reader& file, const Member& member, const 
 }  // namespace
 
 Attributes attributes_with_fields(const Reader& file) {
-  const Attributes of_root = file.root_attributes();
+  const Attributes& of_root = file.root_attributes();
   Attributes attributes = of_root;
   for (const Owner owner : {Owner::scan, Owner::image, Owner::tables}) {
     const std::vector<Member> members = members_of(file, owner, of_root);

@@ -11,14 +11,18 @@ thread_local int turns_held = 0;
 
 /// H5Pset_file_locking does not reach the sources of a virtual dataset, which then read as zeros. The variable does,
 /// and the library looks at it only as it starts.
-void start_without_locks() {
+/// That is done as the program loads, since no other thread may read the environment meanwhile.
+[[maybe_unused]] const bool has_started = [] {
   constexpr const char* variable = "HDF5_USE_FILE_LOCKING";
+  // The library's clean-up at exit crashes on a file that could not be closed, as on a full disk.
+  H5dont_atexit();
   if (std::getenv(variable) == nullptr) {
     setenv(variable, "FALSE", 0);
     H5Fget_obj_count(H5F_OBJ_ALL, H5F_OBJ_FILE);
     unsetenv(variable);
   }
-}
+  return true;
+}();
 
 }  // namespace
 
@@ -44,13 +48,7 @@ void between_turns(const std::function<void()>& work) {
   }
 }
 
-void start_library() {
-  // The library's clean-up at exit crashes on a file that could not be closed, as on a full disk.
-  H5dont_atexit();
-  static std::once_flag started;
-  std::call_once(started, start_without_locks);
-  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
-}
+void start_library() { H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr); }
 
 int descriptor_of(hid_t object) {
   const Handle file(H5Iget_file_id(object));

@@ -101,9 +101,11 @@ bool Reader::is_dataset(const std::string& path) const {
 
 Attributes Reader::attributes() const { return attributes_with_fields(*this); }
 
-Attributes Reader::root_attributes() const {
-  const Handle root(H5Gopen2(*file_, "/", H5P_DEFAULT));
-  return read_attributes(*root);
+const Attributes& Reader::root_attributes() const {
+  if (!root_attributes_) {
+    root_attributes_ = read_attributes(*Handle(H5Gopen2(*file_, "/", H5P_DEFAULT)));
+  }
+  return *root_attributes_;
 }
 
 std::vector<FilePath> Reader::linked_files() const {

@@ -29,7 +29,7 @@ class Reader {
   /// Whether one of those is no group. A broken link counts, so that reading it gives the cause.
   [[nodiscard]] bool is_dataset(const std::string& path) const;
 
-  [[nodiscard]] Attributes root_attributes() const;
+  [[nodiscard]] const Attributes& root_attributes() const;
   /// Those, and what fields.hpp finds under other names.
   [[nodiscard]] Attributes attributes() const;
   /// Every dataset that can be opened, in the root group and in /exchange.
@@ -43,6 +43,7 @@ class Reader {
 
   Handle file_;
   std::vector<std::string> paths_;
+  mutable std::optional<Attributes> root_attributes_;
   mutable std::set<FilePath> linked_;
   /// The library cannot open a dataset with external storage twice.
   mutable std::map<std::string, Handle> opened_;

@@ -131,7 +131,8 @@ ScanHeader load_scan_header(const Reader& file) {
 ScanArrays load_scan_arrays(const Reader& file, Range slices, StackIndex stack) {
   const Dataset counts = require_counts(file);
   const ScanShape shape = scan_shape(counts, is_exchange(file));
-  const Index number = stack.window * find_acquisition(file.attributes()).time_slots + stack.time_slot;
+  const Index number =
+      stack.time_slot + (stack.window > 0 ? stack.window * find_acquisition(file.attributes()).time_slots : 0);
   if (number > 0) {
     return {.counts = read_companion(file.require({stack_name(number).c_str()}), shape, slices),
             .slice_normalization = read_companion(file.find(slice_normalization_names), shape, slices)};

@@ -52,10 +52,6 @@ std::optional<Directions> read_gantry(const Header& header, std::vector<Finding>
   return gantry;
 }
 
-Point in_patient(const Point& point, const Directions& gantry) {
-  return stepped(stepped(stepped({}, gantry[0], point[0]), gantry[1], point[1]), gantry[2], point[2]);
-}
-
 void turn_to_patient(const Header& header, StoredScan& scan) {
   const std::optional<Directions> gantry = read_gantry(header, scan.header.findings);
   if (!gantry || *gantry == AxisPosition{}.directions) {

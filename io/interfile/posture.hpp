@@ -10,8 +10,6 @@ namespace osem::interfile {
 /// not understood a warning.
 std::optional<Directions> read_gantry(const Header& header, std::vector<Finding>& findings);
 
-Point in_patient(const Point& point, const Directions& gantry);
-
 /// Turns a scan's angles, bins and rows from the gantry's axes to the patient's.
 void turn_to_patient(const Header& header, StoredScan& scan);
 

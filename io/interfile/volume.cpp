@@ -119,8 +119,8 @@ void place_in_gantry(const Header& header, Volume& volume) {
   const std::optional<Directions> gantry = read_gantry(header, volume.findings);
   placement.has_direction = gantry || (*sizes)[2] < 0;
   if (gantry) {
-    placement.origin_mm = in_patient(placement.origin_mm, *gantry);
-    std::ranges::for_each(placement.steps_mm, [&](Point& step) { step = in_patient(step, *gantry); });
+    placement.origin_mm = to_patient(*gantry, placement.origin_mm);
+    std::ranges::for_each(placement.steps_mm, [&](Point& step) { step = to_patient(*gantry, step); });
   }
 }
 

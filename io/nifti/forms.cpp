@@ -12,9 +12,7 @@
 namespace osem::nifti {
 namespace {
 
-double distance_mm(const Point& first, const Point& second) {
-  return std::hypot(first[0] - second[0], first[1] - second[1], first[2] - second[2]);
-}
+double distance_mm(const Point& first, const Point& second) { return length_of(stepped(first, second, -1)); }
 
 bool is_diagonal(const Placement& placement) {
   const auto& [x, y, z] = placement.steps_mm;

@@ -109,13 +109,7 @@ bool is_nifti(const FilePath& file) {
 FileSummary read_summary(const FilePath& file) {
   GzipReader reader(file);
   const Header header = read_header(reader);
-  // A batch takes an image of osem's for done by its summary. Only unpacking shows that a compressed one is whole.
-  if (const auto [nx, ny, slices] = header.sizes; content_of(header) == "image") {
-    check_shape(ImageShape{slices, ny, nx});
-    read_rows(reader, header, {0, 0});
-  } else {
-    check_length(reader, header);
-  }
+  check_length(reader, header);
   FileSummary summary{.has_scan = content_of(header) != "image",
                       .has_image = content_of(header) != "scan",
                       .arrays = {{"data", {header.sizes.begin(), header.sizes.end()}, header.type}},

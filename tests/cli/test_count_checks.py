@@ -208,3 +208,11 @@ def test_tables_that_cannot_explain_the_counts_are_named_and_few_updates_are_not
         for name in "US":
             file[name][...] = file[name][()][np.random.default_rng(1).permutation(VIEWS)]
     assert re.search("does not explain.*--accept fit", refusal(f"{recon} --iterations 4 --subsets 4"))
+
+
+def test_noise_on_a_uniform_cylinder_is_no_upside_down_head() -> None:
+    rng = np.random.default_rng(2)
+    flat = expected(body=2, organs=[])[:8]
+    for _ in range(40):
+        save_scan(rng.poisson(flat))
+        assert "upside down" not in osem("info scan.h5").stderr

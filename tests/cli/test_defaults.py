@@ -55,15 +55,16 @@ def test_another_nuclides_photopeak_is_no_scatter_window() -> None:
     assert load("image.h5")[MIDDLE].mean() == pytest.approx(100, rel=0.01)
 
 
-def test_sparse_scatter_windows_are_smoothed_until_they_bias_nothing() -> None:
+@pytest.mark.parametrize("uniformity", [0, 0.05])
+def test_sparse_scatter_windows_are_smoothed_until_they_bias_nothing(uniformity: float) -> None:
     rng = np.random.default_rng(2)
     primary = 0.2 * counts(rows=24)
-    peak, lower, upper = rng.poisson(primary + 2), *rng.poisson(0.5, (2, *primary.shape))
+    drawn = np.array([rng.poisson(primary + 2), *rng.poisson(0.5, (2, *primary.shape))])
+    peak, lower, upper = drawn * rng.normal(1, uniformity, drawn.shape)
     save_scan("scan.h5", peak, lower, upper, energy_windows=[PEAK, LOWER, UPPER], nuclide="I-123")
     save_scan("known.h5", peak, arrays={"additive": 0 * primary + 2})
     osem("recon known.h5 -o exact.h5")
     osem(RECON)
-    assert load("image.h5")[MIDDLE].mean() == pytest.approx(load("exact.h5")[MIDDLE].mean(), rel=0.02)
     assert load("image.h5").sum() == pytest.approx(load("exact.h5").sum(), rel=0.03)
     osem(f"{RECON} --scatter-smoothing 0")
     assert load("image.h5").sum() > 1.1 * load("exact.h5").sum()

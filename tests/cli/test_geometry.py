@@ -18,13 +18,11 @@ def spect(scan: Arrays) -> None:
 
 @pytest.mark.usefixtures("spect")
 def test_saved_tables_and_flags_give_the_image_that_the_files_geometry_gives(backend: str) -> None:
-    # Only tables from geometry reach past the rows, so the response stays within them.
-    response = f"{PSF} --psf-mode 2d"
     recon = f"recon --iterations 4 --backend {backend}"
-    osem(f"{recon} spect.h5 {response} -o direct.h5")
-    osem(f"tables spect.h5 {response} -o tables.h5")
+    osem(f"{recon} spect.h5 {PSF} -o direct.h5")
+    osem(f"tables spect.h5 {PSF} -o tables.h5")
     osem(f"{recon} spect.h5 --tables tables.h5 -o saved.h5")
-    osem(f"{recon} scan.h5 {response} --bin-size 4 --radius 90 --start-angle 20 --arc 180 -o flags.h5")
+    osem(f"{recon} scan.h5 {PSF} --bin-size 4 --radius 90 --start-angle 20 --arc 180 -o flags.h5")
     assert_close(load("saved.h5"), load("direct.h5"))
     assert_close(load("flags.h5"), load("direct.h5"))
     assert attributes("saved.h5").items() >= {"voxel_size_mm": 4, "slice_size_mm": 7}.items()

@@ -38,7 +38,13 @@ def save_bed(path: str, z_mm: float, frame: str) -> None:
     scan = tomo(np.random.default_rng(1).poisson(means).astype(np.uint16), 30)
     scan.EnergyWindowInformationSequence = [window("EM", *range_kev) for range_kev in energies]
     scan.DetectorInformationSequence[0].ImagePositionPatient[2] = z_mm
-    scan.RadiopharmaceuticalInformationSequence = [item(RadionuclideCodeSequence=[item(CodeMeaning="^177^Lutetium")])]
+    scan.RadiopharmaceuticalInformationSequence = [
+        item(
+            RadionuclideCodeSequence=[item(CodeMeaning="^177^Lutetium")],
+            RadiopharmaceuticalStartDateTime="20240516093000",
+        )
+    ]
+    scan.AcquisitionDate, scan.AcquisitionTime = "20240517", "100000"
     scan.FrameOfReferenceUID = frame
     write(scan, path)
 

@@ -149,7 +149,7 @@ const PatientGrid grid{{8, 10, 10}, {3, 6}, {Point{0, 0, 100}}};
 
 Regions load(const Volume& labels, const std::string& ending, Range slices = {0, 8}, Range measured = {0, 8}) {
   const Scratch file(ending);
-  write_volume(open_output(file.path, Content::image, {}, true), labels, {});
+  write_volume(OutputFile(file.path, {}, true), labels, {});
   return load_regions(file.path, grid, slices, std::array{measured}, {"scan.dcm", {}});
 }
 

@@ -7,6 +7,7 @@
 #include "tools/commands/commands.hpp"
 #include "tools/flags/shared_flags.hpp"
 #include "tools/log.hpp"
+#include "tools/output/data_output.hpp"
 #include "tools/output/provenance.hpp"
 
 namespace osem {
@@ -148,7 +149,8 @@ Exit run_import(const ImportOptions& options) {
       given_paths({options.u, options.s, options.lsf, options.normalization, options.subset_table});
   std::vector<FilePath> inputs = given_paths({options.projections, options.additive});
   inputs.insert(inputs.end(), table_files.begin(), table_files.end());
-  const OutputFile output = open_output(options.output, Content::tables, inputs, options.force);
+  const RunInputs noted(inputs);
+  const DataOutput output(options.output, Content::tables, {noted, options.force});
 
   const Checks checks = log::checks(options.accepted);
   ScanArrays arrays;
@@ -169,12 +171,11 @@ Exit run_import(const ImportOptions& options) {
     throw InputError("--additive belongs to a scan: give --projections too");
   }
   if (scan && table_files.empty() && !options.size && !options.lsf_length && !options.subsets) {
-    write_scan(output, *scan, provenance("import", options.given, inputs));
+    output.write(*scan, provenance("import", options.given, noted));
   } else {
     const StoredTables tables = import_tables(options, checks);
-    write_tables(output, tables, provenance("import", options.given, inputs), scan);
+    output.write(tables, provenance("import", options.given, noted), scan);
   }
-  log::info("wrote ", output.path().string());
   return Exit::success;
 }
 

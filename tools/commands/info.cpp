@@ -9,6 +9,7 @@
 #include "io/metadata.hpp"
 #include "io/placement.hpp"
 #include "tools/commands/commands.hpp"
+#include "tools/commands/lenient_checks.hpp"
 #include "tools/flags/shared_flags.hpp"
 #include "tools/flags/starting_command.hpp"
 #include "tools/log.hpp"
@@ -115,13 +116,6 @@ void print_study(const Study& study) {
     print_row("decay corrected to", to->seconds ? moment_text(*to) : "the start");
   }
   print_known("tube voltage", study.tube_kvp ? text(*study.tube_kvp, " kVp") : "");
-}
-
-/// Keeps every finding, and stops for none.
-Checks listening_checks() {
-  std::vector<Check> all;
-  std::ranges::transform(all_checks(), std::back_inserter(all), &NamedCheck::check);
-  return {all, [](const std::string& /*line*/) {}};
 }
 
 void print_checks(const Checks& checks) {
@@ -293,7 +287,7 @@ Exit run_info(const InfoOptions& options) {
   print_run("first made by", find_origin(summary.attributes));
   TableHints hints{.size = options.size};
   std::string command;
-  const Checks checks = listening_checks();
+  const Checks checks{every_check(), [](const std::string& /*line*/) {}};
   if (summary.has_scan) {
     const ScanSource scan = open_scan(options.file, {}, {}, checks);
     hints.scan = scan.header.shape;

@@ -8,12 +8,14 @@
 
 namespace osem {
 
-/// Every refusal is a warning.
-inline Checks lenient_checks() {
+inline std::vector<Check> every_check() {
   std::vector<Check> all(all_checks().size());
   std::ranges::transform(all_checks(), all.begin(), &NamedCheck::check);
-  return log::checks(all);
+  return all;
 }
+
+/// Every refusal is a warning.
+inline Checks lenient_checks() { return log::checks(every_check()); }
 
 /// So that one set of flags serves every command.
 inline void add_idle_accept_flag(Flags& flags, std::vector<Check>& accepted) {

@@ -8,6 +8,7 @@
 #include "data/body_map.hpp"
 #include "data/ct.hpp"
 #include "data/materials.hpp"
+#include "data/slices.hpp"
 #include "io/metadata.hpp"
 #include "io/placement.hpp"
 #include "tools/flags/values.hpp"
@@ -15,11 +16,6 @@
 
 namespace osem {
 namespace {
-
-Range overlap(Range first, Range second) {
-  const Index begin = std::max(first.begin, second.begin);
-  return {begin, std::max(begin, std::min(first.end, second.end))};
-}
 
 void convert_ct(const FilePath& file, Volume& volume, const ScanSource& scan, Attributes& settings) {
   if (volume.units == Units::per_cm) {
@@ -60,10 +56,7 @@ void check_mu(const FilePath& file, Volume& volume, const ScanSource& scan, std:
 Range slices_facing(const ImageShape& shape, const Placements& placements, const Point& shift_mm, Range wanted) {
   const auto& [own, grid] = placements;
   const Point& rise = grid.steps_mm[2];
-  const auto in_slices = [&](const Point& mm) {
-    return std::inner_product(mm.begin(), mm.end(), rise.begin(), 0.0) /
-           std::inner_product(rise.begin(), rise.end(), rise.begin(), 0.0);
-  };
+  const auto in_slices = [&](const Point& mm) { return dot(mm, rise) / dot(rise, rise); };
   const double first = in_slices(own.origin_mm) + in_slices(shift_mm) - in_slices(grid.origin_mm) +
                        in_slices(own.steps_mm[0]) * static_cast<double>(shape.nx - 1) / 2 +
                        in_slices(own.steps_mm[1]) * static_cast<double>(shape.ny - 1) / 2;
@@ -123,7 +116,7 @@ MuMap load_mu(const AttenuationOptions& options, const ScanSource& scan, const P
 
   // The sides are judged on the volume's own voxels, which are finer than the grid's.
   const double tissue_mu = typical_mu(volume.image) / 2;
-  const Range imaged = within(overlap(slices, active_rows), slices);
+  const Range imaged = within(clipped(active_rows, slices), slices);
   const Placements placements = place(file, volume, grid, slices, scan.checks);
   const Point sizes_mm = voxel_sizes_mm(placements.volume);
   const Range facing = slices_facing(volume.image.shape(), placements, options.shift_mm.value_or(Point{}), imaged);
@@ -146,7 +139,7 @@ MuMap load_mu(const AttenuationOptions& options, const ScanSource& scan, const P
     repeat_end_slices(mu.image, *mu.coverage);
     report(check_ends(body, *mu.coverage, grid.spacing.slice_size_mm.value_or(1), slices.begin));
   }
-  report(check_sides(clipped, body));
+  report(check_sides(beyond_sides, body));
   if (scan.modality() != Modality::pet && grid.spacing.voxel_size_mm && !geometry.radius_mm.empty() &&
       geometry.radius_mm.size() == geometry.angles_deg.size()) {
     scan.report(check_orbit(body, geometry));
@@ -157,7 +150,7 @@ MuMap load_mu(const AttenuationOptions& options, const ScanSource& scan, const P
 void check_map_holds_counts(const ScanSource& scan, Range active_rows, const Image& mu, Index first_row,
                             double voxel_size_mm, const ScanGeometry& geometry) {
   const Range facing{first_row, first_row + mu.shape().slices};
-  const Range rows = overlap(facing, active_rows);
+  const Range rows = clipped(active_rows, facing);
   if (rows.size() == 0) {
     return;
   }

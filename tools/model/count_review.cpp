@@ -107,7 +107,7 @@ void add_totals(const CountSurvey& survey, const ScanSource& scan, CountReview& 
   const ScanShape& shape = survey.shape;
   review.counts = live_total(survey.counts, scan, review);
   review.additive = live_total(survey.additive, scan, review);
-  review.event = survey.quantum;
+  review.event = survey.event();
   review.bins =
       static_cast<double>(review.active_rows.size() * (shape.views - std::ssize(review.dead_views)) * shape.bins);
 }

@@ -38,6 +38,26 @@ JobOptions with_filter_margin(const ReconOptions& options, const ScanSource& sou
   return job;
 }
 
+/// All take the subsets of the sparsest, so that they converge alike.
+std::vector<Job> load_beds(JobOptions options, const std::vector<ScanSource>& sources, TableCache& cache) {
+  std::vector<Job> beds;
+  const ScanSource& first = sources.front();
+  for (const ScanSource& source : sources) {
+    if (&source != &first) {
+      compare_studies(source.file, source.acquisition().study, first.file, first.acquisition().study, source.checks);
+    }
+    beds.push_back(load_job(options, source, &cache, earliest_start(sources)));
+  }
+  const auto subsets_of = [](const Job& job) { return job.subsets.count(); };
+  options.algorithm.subsets = subsets_of(*std::ranges::min_element(beds, {}, subsets_of));
+  for (std::size_t bed = 0; bed < beds.size(); ++bed) {
+    if (subsets_of(beds[bed]) != options.algorithm.subsets) {
+      beds[bed] = load_job(options, sources[bed], &cache, earliest_start(sources));
+    }
+  }
+  return beds;
+}
+
 }  // namespace
 
 std::vector<ScanSource> open_beds(const ReconOptions& options, const Inputs& inputs) {
@@ -64,14 +84,7 @@ std::vector<ScanSource> open_beds(const ReconOptions& options, const Inputs& inp
 }
 
 Examination::Examination(const ReconOptions& options, const std::vector<ScanSource>& sources, TableCache& cache) {
-  const JobOptions job = with_filter_margin(options, sources.front());
-  for (const ScanSource& source : sources) {
-    if (&source != &sources.front()) {
-      compare_studies(source.file, source.acquisition().study, sources.front().file,
-                      sources.front().acquisition().study, source.checks);
-    }
-    beds_.push_back(load_job(job, source, &cache, earliest_start(sources)));
-  }
+  beds_ = load_beds(with_filter_margin(options, sources.front()), sources, cache);
   const Job& first = beds_.front();
   saved_ = options.job.slices.value_or(first.kept);
   grid_ = first.grid().cut(saved_);

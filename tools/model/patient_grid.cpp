@@ -13,10 +13,7 @@
 namespace osem {
 namespace {
 
-double voxel_volume(const Placement& placement) {
-  const auto [x, y, z] = voxel_sizes_mm(placement);
-  return x * y * z;
-}
+double voxel_volume(const Placement& placement) { return std::abs(determinant(placement.steps_mm)); }
 
 /// The volume's own directions if they are square and within a registration's few degrees of the patient's.
 Directions slight_tilt(const Placement& placement) {
@@ -25,8 +22,7 @@ Directions slight_tilt(const Placement& placement) {
   const Directions own = upright_directions(directions_of(placement));
   for (std::size_t axis = 0; axis < 3; ++axis) {
     const Point& next = own[(axis + 1) % 3];
-    if (own[axis][axis] < within_5_degrees ||
-        std::abs(std::inner_product(next.begin(), next.end(), own[axis].begin(), 0.0)) > rounding) {
+    if (own[axis][axis] < within_5_degrees || std::abs(dot(next, own[axis])) > rounding) {
       return AxisPosition{}.directions;
     }
   }

@@ -46,13 +46,14 @@ ScanSource open_beside(const FilePath& file, const ScanSource& scan) {
 /// The file's windows, with no energies for those that count another photopeak and so do not show this one's scatter.
 std::vector<EnergyWindow> side_windows(const ScanSource& scan) {
   std::vector<EnergyWindow> windows = scan.acquisition().windows;
+  const Index peak = scan.window();
   std::vector<std::string> names;
   std::ranges::transform(scan.acquisition().study.tracers, std::back_inserter(names), &Tracer::nuclide);
   std::ranges::transform(windows, std::back_inserter(names), &EnergyWindow::name);
   for (const std::string& name : names) {
     for (const double kev : find_nuclide(name).value_or(Nuclide{}).photopeaks_kev) {
       for (Index index = 0; index < std::ssize(windows); ++index) {
-        if (index != scan.window() && holds(windows[index], kev) && !holds(windows[scan.window()], kev)) {
+        if (holds(windows[index], kev) && !holds(windows[peak], kev)) {
           windows[index].ranges.clear();
         }
       }
@@ -181,17 +182,14 @@ void ScatterInput::review_terms(const ScatterOptions& options, const ScanSource&
   if (built) {
     double estimate = 0;
     double variance = 0;
-    double event = review.event;
     for (const Term& term : terms_) {
       const CountReview own = review_alike(term.source, term.window, review);
       estimate += term.weight * own.counts;
-      variance += term.weight * term.weight * own.counts;
-      event = own.counts > 0 ? std::min(event, own.event) : event;
+      variance += term.weight * term.weight * own.counts * own.event;
     }
     scan.report(check_scatter_share("the estimate of scatter", estimate + review.additive, review.counts));
     if (is_measured_ && !options.smoothing_fwhm_mm && review.counts > 0) {
-      fwhm_mm =
-          needed_smoothing_mm(event * variance * review.bins / (review.counts * review.counts), shape_, geometry_);
+      fwhm_mm = needed_smoothing_mm(variance * review.bins / (review.counts * review.counts), shape_, geometry_);
     }
   }
   if (fwhm_mm > 0) {

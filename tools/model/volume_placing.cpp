@@ -6,8 +6,6 @@
 namespace osem {
 namespace {
 
-double length_of(const Point& step) { return std::hypot(step[0], step[1], step[2]); }
-
 /// How far apart the ends of two stacks are when their middles meet.
 double overhang_mm(const ImageShape& shape, double slice_mm, const TargetVoxels& target) {
   return std::abs(static_cast<double>(shape.slices) * slice_mm -

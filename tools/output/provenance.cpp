@@ -69,6 +69,8 @@ Attributes provenance(std::string_view command, const std::vector<GivenFlag>& gi
       hashed.words[index] = with_commas(hashes);
     }
   }
+  // It changes no value, and a batch that is run again with it keeps what it has finished.
+  std::erase_if(by_content, [](const GivenFlag& flag) { return flag.name == "accept"; });
   std::ranges::sort(by_content, {}, &GivenFlag::name);
   std::ranges::sort(contents);
   by_content.push_back({"inputs", contents});
