@@ -74,7 +74,7 @@ std::string time_text(const Moment& moment, std::string_view separator) {
   constexpr Index million = 1'000'000;
   const Index microseconds = std::min<Index>(std::llround(*moment.seconds * million), day_s * million - 1);
   const Index seconds = microseconds / million;
-  std::string fraction = "." + padded(microseconds % million, 6);
+  std::string fraction = text(".", padded(microseconds % million, 6));
   fraction.erase(fraction.find_last_not_of(".0") + 1);
   return text(padded(seconds / sixty / sixty, 2), separator, padded(seconds / sixty % sixty, 2), separator,
               padded(seconds % sixty, 2), fraction);

@@ -79,7 +79,7 @@ std::optional<Tracer> window_tracer(const Acquisition& acquisition, Index index)
   const EnergyWindow& window = acquisition.windows[index];
   std::vector<Tracer> listed(acquisition.study.tracers.size());
   std::ranges::transform(acquisition.study.tracers, listed.begin(), completed);
-  const std::optional<Tracer> brightest = brightest_tracer(window, listed);
+  std::optional<Tracer> brightest = brightest_tracer(window, listed);
   if (const std::optional<Nuclide> name = find_nuclide(window.name)) {
     const auto own = std::ranges::find(listed, name->name, &Tracer::nuclide);
     if (own != listed.end() && (!brightest || has_unknown_photons(*brightest) || yield_within(window, *own) > 0)) {

@@ -12,12 +12,10 @@
 namespace osem {
 namespace {
 
-struct Stamp {
-  FileIdentity identity;
-  std::array<Index, 5> size_and_times;
+/// A file's device and inode, its size and its times.
+using Stamp = std::array<Index, 7>;
 
-  bool operator==(const Stamp&) const = default;
-};
+FileIdentity identity_in(const Stamp& stamp) { return {stamp[0], stamp[1]}; }
 
 /// With the time of the inode's last change, which a program that restores the modification time cannot set back.
 std::optional<Stamp> stamp_of(const FilePath& file) {
@@ -25,13 +23,16 @@ std::optional<Stamp> stamp_of(const FilePath& file) {
   if (stat(file.c_str(), &now) != 0) {
     return std::nullopt;
   }
-  Stamp stamp{{static_cast<Index>(now.st_dev), static_cast<Index>(now.st_ino)}, {}};
+  const auto device = static_cast<Index>(now.st_dev);
+  const auto inode = static_cast<Index>(now.st_ino);
   // A folder's times change with whatever is put in it, an output too.
-  if (!S_ISDIR(now.st_mode)) {
-    stamp.size_and_times = {now.st_size, now.st_mtim.tv_sec, now.st_mtim.tv_nsec, now.st_ctim.tv_sec,
-                            now.st_ctim.tv_nsec};
-  }
-  return stamp;
+  return S_ISDIR(now.st_mode) ? Stamp{device, inode} : Stamp{device,
+                                                             inode,
+                                                             now.st_size,
+                                                             now.st_mtim.tv_sec,
+                                                             now.st_mtim.tv_nsec,
+                                                             now.st_ctim.tv_sec,
+                                                             now.st_ctim.tv_nsec};
 }
 
 bool is_clinical_file(const FilePath& file_or_folder) {
@@ -48,7 +49,7 @@ bool is_clinical_file(const FilePath& file_or_folder) {
 
 std::optional<FileIdentity> identity_of(const FilePath& file) {
   const std::optional<Stamp> stamp = stamp_of(file);
-  return stamp ? std::optional(stamp->identity) : std::nullopt;
+  return stamp ? std::optional(identity_in(*stamp)) : std::nullopt;
 }
 
 bool stems_from_clinic(const Attributes& attributes) {
@@ -102,7 +103,7 @@ void RunInputs::check_spared_by(const FilePath& output) const {
   const std::optional<FileIdentity> identity = identity_of(output);
   for (const auto& noted : inputs_) {
     for (const auto& [file, stamp] : noted->stamps) {
-      if (stamp && stamp->identity == identity) {
+      if (stamp && identity_in(*stamp) == identity) {
         throw InputError("is the input ", file.string(), ", and an input is never replaced: choose another name");
       }
     }

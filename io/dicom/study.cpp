@@ -87,7 +87,7 @@ void read_kept(const Item& root, const Kept& kept, Study& study) {
   for (const Tag tag : kept.attributes) {
     std::string values;
     for (const Item& item : items) {
-      values += (values.empty() ? "" : "\\") + item.text(tag);
+      values += text(values.empty() ? "" : "\\", item.text(tag));
     }
     if (!values.empty()) {
       study.dicom[kept.name(tag)] = values;

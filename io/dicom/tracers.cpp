@@ -54,7 +54,7 @@ std::string read_nuclide(const Item& drug) {
       return known.name;
     }
   }
-  const std::string meaning = code.text(tags::code_meaning);
+  std::string meaning = code.text(tags::code_meaning);
   for (const std::string& name : {meaning, value, drug.text(tags::radiopharmaceutical)}) {
     if (const std::optional<Nuclide> nuclide = find_nuclide(name)) {
       return nuclide->name;

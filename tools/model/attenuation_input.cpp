@@ -120,7 +120,7 @@ MuMap load_mu(const AttenuationOptions& options, const ScanSource& scan, const P
   const Placements placements = place(file, volume, grid, slices, scan.checks);
   const Point sizes_mm = voxel_sizes_mm(placements.volume);
   const Range facing = slices_facing(volume.image.shape(), placements, options.shift_mm.value_or(Point{}), imaged);
-  const Clipping clipped =
+  const Clipping beyond_sides =
       find_clipping({volume.image, facing, tissue_mu, sizes_mm[0], sizes_mm[1]}, options.ct.has_value());
 
   Aligned mu = align(file, std::move(volume), grid, slices, options.shift_mm, scan.checks);
