@@ -158,6 +158,35 @@ std::optional<Centre> match_ends(const RingOutlines& outlines, const CentroidPat
   return Centre{bin, 0.75 * std::abs(bin - path.constant) + 2.5 * stray_bins + 1.5 * unequal};
 }
 
+/// If a whole turn is listed as half of one, views that seem a quarter turn apart are opposite, and the ends are alike.
+std::optional<Finding> judge_half_turn(const RingOutlines& outlines) {
+  const ViewRing& ring = outlines.ring;
+  const Index half = ring.size() / 2;
+  if (std::abs(ring.angle_deg(half) - opposite_deg / 2) > ring.step_deg() || !ring.is_unbroken(0, ring.size() - 1)) {
+    return std::nullopt;
+  }
+  Match mirrored(0);
+  Match straight(0);
+  for (Index place = 0; place < half; place += divide_up(half, most_pairs)) {
+    const Outline own = outlines.at(place);
+    const Outline other = outlines.at(place + half);
+    mirrored.add({own, other.mirrored(), 0});
+    straight.add({own, other, 0});
+  }
+  const auto is_clear = [](double agreement, double rival) {
+    return agreement > 0.6 && 1 - rival > 2 * (1 - agreement) + 0.05;
+  };
+  const Outline start = outlines.at(0);
+  const Outline end = outlines.at(ring.size() - 1);
+  if (!is_clear(mirrored.agreement(0), straight.agreement(0)) ||
+      !is_clear(Match(end, start, 0).agreement(0), Match(end, start.mirrored(), outlines.reach()).best().agreement)) {
+    return std::nullopt;
+  }
+  return refusal(Check::angles, "its last view is like its first, and views that are listed 90 degrees apart are ",
+                 "mirror images, by ", rounded(100 * mirrored.agreement(0)),
+                 " %: it is a whole turn, so give --arc 360");
+}
+
 /// Views at one angle must be alike. They are mirror images if a second head is listed as a second turn.
 std::optional<Finding> judge_repeats(const RingOutlines& outlines) {
   const ViewRing& ring = outlines.ring;
@@ -237,6 +266,9 @@ std::vector<Finding> check_alignment(const CountSurvey& survey, const ViewRing& 
   const RingOutlines outlines{survey, ring};
   if (const std::optional<Finding> repeats = judge_repeats(outlines)) {
     return {*repeats};
+  }
+  if (const std::optional<Finding> half_turn = judge_half_turn(outlines)) {
+    return {*half_turn};
   }
   const std::optional<Opposites> opposites = match_opposites(outlines);
   const std::optional<CentroidPath> path = fit_centroids(survey, ring);

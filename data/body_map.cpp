@@ -185,7 +185,7 @@ Finding check_ends(const BodyMap& body, const Image& coverage, double slice_size
                  first_row + body.slices.begin + before, ":", first_row + body.slices.end - after);
 }
 
-Clipping find_clipping(const BodyMap& body, bool may_be_round) {
+Clipping find_clipping(const BodyMap& body, std::optional<double> round_field) {
   const std::vector<Index> slices = some_slices(body.slices);
   double area_mm2 = 0;
   double farthest_mm2 = 0;
@@ -195,10 +195,9 @@ Clipping find_clipping(const BodyMap& body, bool may_be_round) {
       farthest_mm2 = std::max(farthest_mm2, x_mm * x_mm + y_mm * y_mm);
     }
   }
-  const double radius_mm = static_cast<double>(body.mu.shape().nx) * body.x_size_mm / 2;
+  const double radius_mm = round_field.value_or(0) * body.x_size_mm;
   const double blur_mm = std::max(1.25 * body.x_size_mm, radius_mm / 100);
-  const bool is_round =
-      may_be_round && body.mu.shape().nx == body.mu.shape().ny && std::sqrt(farthest_mm2) < radius_mm + blur_mm;
+  const bool is_round = round_field && std::sqrt(farthest_mm2) < radius_mm + blur_mm;
   if (area_mm2 == 0) {
     return {};
   }

@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include <optional>
 #include "data/checks.hpp"
 #include "data/geometry.hpp"
 #include "data/image.hpp"
@@ -32,8 +33,8 @@ struct Clipping {
   double most = 0;   ///< If each is through the middle of a round limb.
 };
 
-/// `may_be_round`: the map's field ends at the circle within its square, if no tissue lies outside that.
-Clipping find_clipping(const BodyMap& body, bool may_be_round);
+/// The map may end at a circle about its centre, whose radius in voxels is `round_field`, if no tissue lies beyond.
+Clipping find_clipping(const BodyMap& body, std::optional<double> round_field = {});
 
 /// Whether the detector's face stays outside the body. The map is centred on the axis of rotation.
 Finding check_orbit(const BodyMap& body, const ScanGeometry& geometry);

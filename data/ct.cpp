@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include <numbers>
 #include "data/error.hpp"
 #include "data/materials.hpp"
 #include "data/parallel.hpp"
@@ -112,6 +113,20 @@ Image hounsfield_to_mu(Image hounsfield, double kev, double tube_kvp) {
 }
 
 double typical_mu(const Image& mu) { return typical_of(sorted_sample(mu), 0); }
+
+std::optional<double> round_field(const Image& hounsfield) {
+  constexpr float padding_hu = -1400;
+  const auto [slices, ny, nx] = hounsfield.shape();
+  double radius = nx == ny ? static_cast<double>(nx) / 2 : INFINITY;
+  double filled = 0;
+  for (const float value : hounsfield.values({slices / 2, slices / 2 + 1})) {
+    filled += value > padding_hu ? 1 : 0;
+  }
+  if (hounsfield.at(slices / 2, 0, 0) <= padding_hu) {
+    radius = std::min(radius, std::sqrt(filled / std::numbers::pi));
+  }
+  return std::isfinite(radius) ? std::optional(radius) : std::nullopt;
+}
 
 Finding check_ct_units(const Image& hounsfield) {
   constexpr double below_air = -1200;

@@ -21,6 +21,10 @@ Image hounsfield_to_mu(Image hounsfield, double kev, double tube_kvp = default_t
 /// The median mu of the body, which in a patient is soft tissue's. Lung, air and a little metal do not sway it.
 double typical_mu(const Image& mu);
 
+/// The radius, in voxels, of the circle that a CT's field may be: where padding far below air begins, or else the one
+/// within its square.
+std::optional<double> round_field(const Image& hounsfield);
+
 /// Whether air is near -1000 and the body near 0.
 Finding check_ct_units(const Image& hounsfield);
 

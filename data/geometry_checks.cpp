@@ -4,28 +4,33 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 #include <string>
 #include <vector>
+#include "data/points.hpp"
 
 namespace osem {
 namespace {
 
-/// How far from the axis the counts stand a quarter of their height above their floor, in the median view, in bins.
+/// How far from the axis a view's counts stand this share of their height above their floor, in bins.
+double reach_bins(const CountSurvey& survey, const std::vector<double>& counts, double centre_bin, double share) {
+  const auto [least, most] = std::ranges::minmax(counts);
+  const double level = least + std::max((most - least) * share, 5 * std::sqrt(most * survey.quantum));
+  double reach = 0;
+  for (Index bin = 0; bin < survey.shape.bins; ++bin) {
+    if (counts[bin] > level) {
+      reach = std::max(reach, std::abs(static_cast<double>(bin) - centre_bin));
+    }
+  }
+  return reach;
+}
+
+/// In the median view.
 double activity_reach_bins(const CountSurvey& survey, double centre_bin) {
   std::vector<double> reaches;
   for (Index view = 0; view < survey.shape.views; ++view) {
-    const std::vector<double> counts = survey.view_across(view);
-    const auto [least, most] = std::ranges::minmax(counts);
-    const double level = least + (most - least) / 4;
-    const double noise = 5 * std::sqrt(most * survey.quantum);
-    double reach = 0;
-    for (Index bin = 0; bin < survey.shape.bins; ++bin) {
-      if (counts[bin] > std::max(level, least + noise)) {
-        reach = std::max(reach, std::abs(static_cast<double>(bin) - centre_bin));
-      }
-    }
-    if (most > 0) {
-      reaches.push_back(reach);
+    if (const std::vector<double> counts = survey.view_across(view); std::ranges::max(counts) > 0) {
+      reaches.push_back(reach_bins(survey, counts, centre_bin, 0.25));
     }
   }
   return quantile(reaches, 0.5);
@@ -104,6 +109,35 @@ std::optional<Finding> check_pixel_size(const ScanGeometry& geometry, const Scan
                  " mm apart, as if one were in cm: give --bin-size and --slice-size in mm");
   }
   return passed(Check::pixel_size, words);
+}
+
+std::optional<Finding> check_grid(const ScanGeometry& geometry, const CountSurvey& survey, double width_mm,
+                                  double height_mm) {
+  const double bin_mm = geometry.bin_size_mm.value_or(1);
+  const double centre_bin = geometry.centre_bin.value_or(static_cast<double>(survey.shape.bins - 1) / 2);
+  double share = 0;
+  double reach_mm = 0;
+  for (Index view = 0; view < survey.shape.views; ++view) {
+    const double angle = radians(geometry.angles_deg[view]);
+    const double edge = (width_mm * std::abs(std::cos(angle)) + height_mm * std::abs(std::sin(angle))) / 2 / bin_mm;
+    const std::vector<double> counts = survey.view_across(view);
+    // The response carries the counts of the outermost voxels a little further.
+    if (const double reach = reach_bins(survey, counts, centre_bin, 0.1); reach > edge + 1) {
+      double beyond = 0;
+      for (Index bin = 0; bin < survey.shape.bins; ++bin) {
+        beyond += std::abs(static_cast<double>(bin) - centre_bin) > edge + 1 ? counts[bin] : 0;
+      }
+      share = std::max(share, beyond / std::reduce(counts.begin(), counts.end()));
+      reach_mm = std::max(reach_mm, reach * bin_mm);
+    }
+  }
+  if (share == 0) {
+    return std::nullopt;
+  }
+  return Finding{
+      Check::coverage, share > 0.1 ? Verdict::refusal : Verdict::warning,
+      text("the activity reaches ", rounded(reach_mm), " mm from the axis, so up to ", rounded(100 * share, 1),
+           " % of a view's counts are beside the grid, whose edge then comes out hot: give a larger --size")};
 }
 
 std::optional<Finding> check_orbit(const ScanGeometry& geometry, const CountSurvey& survey) {

@@ -21,6 +21,10 @@ Finding check_angles(std::span<const double> angles_deg, const ViewRing& ring);
 /// Nothing if there is no bin size.
 std::optional<Finding> check_pixel_size(const ScanGeometry& geometry, const ScanShape& shape, Modality modality);
 
+/// Nothing unless the counts show activity outside a grid of this size about the axis. It needs the angles.
+std::optional<Finding> check_grid(const ScanGeometry& geometry, const CountSurvey& survey, double width_mm,
+                                  double height_mm);
+
 /// The radii, beside the detector's width and the reach of the activity. Nothing if there are none, or no bin size.
 std::optional<Finding> check_orbit(const ScanGeometry& geometry, const CountSurvey& survey);
 

@@ -40,13 +40,26 @@ bool fills_range(std::span<const float> counts, float highest, Index ceiling) {
   return divisor == 1;
 }
 
+/// Whether counts rise and fall from bin to bin. A simulation with no noise may have a true plateau at a round number.
+bool is_noisy(std::span<const float> counts) {
+  Index peaks = 0;
+  Index counted = 0;
+  for (std::size_t bin = 1; bin + 1 < counts.size(); ++bin) {
+    peaks += counts[bin] > std::max(counts[bin - 1], counts[bin + 1]) ? 1 : 0;
+    counted += counts[bin] > 0 ? 1 : 0;
+  }
+  return 8 * peaks > counted;
+}
+
 Index find_ceiling(std::span<const float> counts, float highest) {
   for (Index ceiling = UINT8_MAX; ceiling <= UINT16_MAX; ceiling = 2 * ceiling + 1) {
     if (fills_range(counts, highest, ceiling)) {
       return ceiling;
     }
   }
-  return 0;
+  constexpr float least_ceiling = 999;
+  const bool is_whole = highest >= least_ceiling && highest < 1 << 24 && highest == std::rint(highest);
+  return is_whole && is_noisy(counts) ? static_cast<Index>(highest) : 0;
 }
 
 /// The range of 8 or 16 bits that this count nearly fills, or 0.
@@ -84,6 +97,9 @@ void Saturation::add(const ScanSpans& piece, Index bins) {
                          [](float count, float normalization) { return is_live(normalization) ? count : 0; });
   const std::span<const float> counts = live.empty() ? piece.counts : std::span<const float>(live);
   const float highest = highest_finite(counts);
+  if (highest > -0.9F * INT16_MIN && highest <= INT16_MAX) {
+    overflowed_ += std::ranges::count_if(counts, [](float count) { return count < 0.9F * INT16_MIN; });
+  }
   if (const float range = range_filled_by(highest); range > 0) {
     for (Index start = 0; start < std::ssize(counts); start += bins) {
       craters_ += has_crater(counts.subspan(start, bins), range) ? 1 : 0;
@@ -114,12 +130,18 @@ Finding Saturation::finding() const {
   // Many programs scale the highest count to a ceiling, so one bin there means nothing. Ties are common among small
   // integers, and among rescaled ones.
   const bool is_rescaled = highest_ != static_cast<float>(ceiling_);
-  const Index telling_run = is_rescaled ? 3 : (ceiling_ < INT16_MAX ? 2 : 1);
+  const bool ends_bits = std::has_single_bit(static_cast<std::uint64_t>(ceiling_) + 1);
+  const Index telling_run = is_rescaled || !ends_bits ? 3 : (ceiling_ < INT16_MAX ? 2 : 1);
   if (longest_run_ >= telling_run && at_highest_ >= 3 && at_highest_ > just_below_) {
     return refusal(Check::saturation, at_highest_, " bins are saturated at ", ceiling_,
                    is_rescaled ? text(" (", highest_, " as rescaled)") : "",
                    ", so the hottest activity would be too low: acquire or export the scan with more bits, finer ",
                    "pixels or shorter views");
+  }
+  if (overflowed_ > 0) {
+    return refusal(Check::saturation, "counts overflow at ", INT16_MAX,
+                   " and become negative, which, like saturation, ",
+                   "loses the hottest activity: export the scan as unsigned integers, or with more bits");
   }
   if (const float range = range_filled_by(highest_); range > 0 && craters_ >= 4) {
     return {Check::saturation, range > UINT16_MAX ? Verdict::refusal : Verdict::warning,

@@ -46,7 +46,7 @@ void check_options(const OsemOptions& options) {
   check_count("iterations", options.iterations, most_iterations);
   check_range("beta", prior.beta, 0, largest_beta);
   check_range("gamma", prior.gamma, 0, largest_factor);
-  check_range("the level to start at", options.start_level, 1 / largest_level, largest_level);
+  check_range("the counts' level for a voxel", options.start_level, 1 / largest_level, largest_level);
   check_range("the relaxation", options.relaxation.value_or(0), 0, largest_factor);
   check_range("the relative change to stop at", options.stop_change, 0, 1);
   if (options.algorithm == Algorithm::osem && prior.beta > 0) {

@@ -94,7 +94,7 @@ void part_turns(const Item& root, Index heads, ScanHeader& header) {
 
 /// Mediso gives one radius a view, or in a gated scan one a frame.
 std::vector<double> mediso_radii(const FrameOrder& order, const SweepItems& items) {
-  const std::vector<double> list = items.rotation.private_numbers<double>(tags::mediso_radii);
+  std::vector<double> list = items.rotation.private_numbers<double>(tags::mediso_radii);
   if (std::ssize(list) <= std::max(order.views, std::ranges::max(order.frames))) {
     return list;
   }

@@ -5,6 +5,7 @@
 #include "io/interfile/data_file.hpp"
 #include "io/interfile/kinds.hpp"
 #include "io/interfile/posture.hpp"
+#include "io/raw_type.hpp"
 
 namespace osem::interfile {
 namespace {
@@ -120,8 +121,16 @@ ScanHeader read_scan_header(const FilePath& file) {
   }
   std::error_code missing;
   const auto bytes = static_cast<Index>(file_size(data.raw.path, missing));
-  if (const Index used = stored_values(scan);
-      !missing && (bytes - data.offset_bytes) / value_bytes(data.raw.type) > used) {
+  const Index used = stored_values(scan);
+  if (!missing && data.offset_bytes == 0 && bytes % value_bytes(data.raw.type) == 0 && bytes > 0) {
+    if (const auto wrong = find_misreading(data.raw, [&](Index values) { return values % used == 0; })) {
+      scan.findings.push_back(refusal(Check::raw_type, "read as ", data.raw.type, ", ", wrong->mark,
+                                      ": its data look like ", wrong->likelier.type, ", ",
+                                      wrong->likelier.byte_order == std::endian::big ? "BIGENDIAN" : "LITTLEENDIAN",
+                                      "; mend its number format, bytes per pixel or byte order"));
+    }
+  }
+  if (!missing && (bytes - data.offset_bytes) / value_bytes(data.raw.type) > used) {
     scan.findings.push_back(doubt(Check::raw_type, "its data file has ", bytes, " bytes, more than the header's ", used,
                                   " ", data.raw.type, " values: check the sizes and the number format"));
   }

@@ -236,6 +236,11 @@ def test_arms_clipped_by_a_round_field_draw_one_warning_and_a_clipped_trunk_is_r
     assert "--accept coverage" in refusal(f"{RECON} --ct ct.h5 --energy 140")
 
 
+def test_a_field_that_is_smaller_than_the_matrix_is_known_by_its_padding() -> None:
+    save_ct(lambda x, y: np.where(np.hypot(x, y) < 95, np.hypot(x / 150, y / 60) < 1, -2))
+    assert "% of it is clipped" in osem(f"{RECON} --ct ct.h5 --energy 140 --accept coverage").stderr
+
+
 def test_a_grid_that_is_narrower_than_the_body_is_told() -> None:
     save_ct(lambda x, y: np.hypot(x / 140, y / 90) < 1)
     (warning,) = said("--ct ct.h5 --energy 140")

@@ -100,6 +100,30 @@ def test_saturated_bins_are_refused_and_counted(ceiling: int, slope: float) -> N
     assert warnings() == ""
 
 
+def test_noisy_counts_are_refused_at_any_ceiling_but_a_noiseless_plateau_is_not() -> None:
+    save_scan(np.minimum(noisy(expected() * 14000 / expected().max()), 9000))
+    assert "saturated at 9000" in refusal(RECON)
+    save_scan(np.rint(np.minimum(expected(mu=0, organs=[]) * 100, 1000)))
+    assert "saturated" not in warnings()
+
+
+def test_counts_that_overflowed_signed_integers_are_refused() -> None:
+    save_scan(noisy(expected() * 50000 / expected().max()).astype(np.uint16).view(np.int16))
+    assert "become negative" in refusal(RECON)
+
+
+def test_a_whole_turn_that_is_listed_as_a_half_is_refused() -> None:
+    save_scan(noisy(expected(mu=0.005)))
+    assert "give --arc 360" in refusal(f"{RECON} --arc 180")
+
+
+def test_a_grid_that_cuts_the_activity_is_refused() -> None:
+    save_scan(noisy(expected(body=0.6)))
+    assert warnings("--size 30") == ""
+    assert "beside the grid" in warnings("--size 24")
+    assert "beside the grid" in refusal(f"{RECON} --size 14")
+
+
 def test_counts_that_wrapped_round_are_refused() -> None:
     save_scan(noisy(expected() * 90000 / expected().max()) % 65536)
     assert "overflow at 65535" in refusal(RECON)

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from interfile_files import SCAN, save_interfile
 from support import Array, load, osem, refusal
 
 VIEWS, BINS = 24, 40
@@ -50,6 +51,21 @@ def test_the_wrong_type_is_refused_with_the_right_one(stored: str, read: str, pe
     error = refusal(f"{IMPORT} {flags_for(read)}")
     assert f"give --count-type {counts.dtype.name}" in error
     assert ("--big-endian" in error) == (stored.startswith(">") != read.startswith(">"))
+
+
+@pytest.mark.parametrize(
+    ("stored", "listed", "size", "likelier"),
+    [
+        ("<f4", "unsigned integer", 4, "float32, LITTLE"),
+        (">f4", "float", 4, "float32, BIG"),
+        ("<f8", "float", 4, "float64"),
+    ],
+)
+def test_an_interfile_header_is_held_to_its_values(stored: str, listed: str, size: int, likelier: str) -> None:
+    keys = SCAN.replace("float", listed).replace("pixel := 4", f"pixel := {size}").replace("[1] := 8", f"[1] := {BINS}")
+    keys = keys.replace("[2] := 5", "[2] := 8").replace("projections := 6", f"projections := {VIEWS}")
+    save_interfile(keys, sinograms(200).swapaxes(0, 1).astype(stored))
+    assert f"look like {likelier}" in refusal("recon scan.hs -o image.h5")
 
 
 def test_unusual_counts_of_the_right_type_pass() -> None:

@@ -94,3 +94,17 @@ def test_beds_on_either_side_of_midnight_show_one_activity(flags: str) -> None:
     level(flags, "b.h5 a.h5")
     assert load("image.h5")[MIDDLE].mean(axis=(1, 2)) == pytest.approx(np.full(12, want), rel=1e-3)
     assert attributes("image.h5")["start_time"] == "233000"
+
+
+@pytest.mark.parametrize(
+    ("when", "study", "cause"),
+    [
+        ("injection", {"injection_time": "1040"}, "23.3 h before the scan's start, or 0.667 h after it"),
+        ("2024-12-28T10:00", {}, "16 half-lives"),
+        ("08:00", {"energy_windows": [["peak", [[187.2, 228.8]]]]}, "holds no line of Tc-99m"),
+    ],
+)
+def test_a_correction_that_rests_on_a_doubtful_fact_is_refused(when: str, study: dict[str, Any], cause: str) -> None:
+    facts = {"nuclide": "Tc-99m", "start_date": "20250101", "start_time": "1000"} | study
+    save_scan("scan.h5", counts(), arrays=BRIEF, **facts)
+    assert cause in refusal(f"{RECON} scan.h5 --decay-to {when}")

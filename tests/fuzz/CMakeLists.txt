@@ -16,7 +16,7 @@ set(parts
   data/buffer data/collimator data/decay data/distribution data/energy_windows data/image data/memory_size
   data/materials data/moment data/nuclides data/response data/scan
   io/attributes io/csv io/descriptor io/input_file io/linked_file io/list_file io/measured_response
-  io/metadata io/numpy io/placement io/raw io/stored_values io/text_file io/unit_names
+  io/metadata io/numpy io/placement io/raw io/raw_type io/stored_values io/text_file io/unit_names
   io/unpacked
   tools/flags/config tools/flags/nearest_name tools/flags/set_flags tools/flags/values)
 list(TRANSFORM parts REPLACE ".+" "${root}/\\0.cpp")

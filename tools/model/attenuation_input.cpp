@@ -89,7 +89,7 @@ Finding check_sides(const Clipping& own, const BodyMap& body) {
   if (own.most > trifling) {
     return doubt(Check::coverage, describe_clipping(own), ", so activity near the cut comes out too low");
   }
-  if (const Clipping by_grid = find_clipping(body, false); by_grid.most > trifling) {
+  if (const Clipping by_grid = find_clipping(body); by_grid.most > trifling) {
     return doubt(Check::coverage, "the grid ", describe_clipping(by_grid), ": give a larger --size");
   }
   return passed(Check::coverage, "the map holds the body's width");
@@ -111,6 +111,7 @@ MuMap load_mu(const AttenuationOptions& options, const ScanSource& scan, const P
   Volume volume = scan.read_volume(file);
   compare_studies(file, volume.study, scan.file, scan.acquisition().study, scan.checks);
   about_file(file, [&] { check_finite(volume.image); });
+  const std::optional<double> field = options.ct ? round_field(volume.image) : std::nullopt;
   options.ct ? convert_ct(file, volume, scan, settings) : check_mu(file, volume, scan, grid.spacing.voxel_size_mm);
   volume.units = Units::per_cm;
 
@@ -120,8 +121,7 @@ MuMap load_mu(const AttenuationOptions& options, const ScanSource& scan, const P
   const Placements placements = place(file, volume, grid, slices, scan.checks);
   const Point sizes_mm = voxel_sizes_mm(placements.volume);
   const Range facing = slices_facing(volume.image.shape(), placements, options.shift_mm.value_or(Point{}), imaged);
-  const Clipping beyond_sides =
-      find_clipping({volume.image, facing, tissue_mu, sizes_mm[0], sizes_mm[1]}, options.ct.has_value());
+  const Clipping beyond_sides = find_clipping({volume.image, facing, tissue_mu, sizes_mm[0], sizes_mm[1]}, field);
 
   Aligned mu = align(file, std::move(volume), grid, slices, options.shift_mm, scan.checks);
   const double voxel_mm = grid.spacing.voxel_size_mm.value_or(1);

@@ -159,6 +159,9 @@ CountReview review_counts(const ScanSource& scan, const ReviewRequest& request) 
   if (request.built) {
     review.dead_views = review_views(scan, request.geometry, survey, review.active_rows);
   }
+  if (request.built && request.grid_mm && std::ssize(request.geometry.angles_deg) == survey.shape.views) {
+    report_any(scan, check_grid(request.geometry, survey, request.grid_mm->at(0), request.grid_mm->at(1)));
+  }
   add_totals(survey, scan, review);
   if (request.built && !survey.additive.empty()) {
     scan.report(check_scatter_share("/additive", review.additive, review.counts));

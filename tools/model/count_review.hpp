@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include <array>
 #include "data/scatter_share.hpp"
 #include "tools/model/scan_source.hpp"
 
@@ -27,6 +28,7 @@ struct ReviewRequest {
   std::optional<RowChoice> rows{};
   bool built = true;  ///< Whether the tables are from geometry. If not, the counts are read only to detect rows.
   bool couples_slices = false;
+  std::optional<std::array<double, 2>> grid_mm{};  ///< Its width and height.
 };
 
 /// Logs what is dead, and reports each finding to the scan's checks, which throw for a refusal.

@@ -45,6 +45,11 @@ std::vector<Job> load_beds(JobOptions options, const std::vector<ScanSource>& so
   for (const ScanSource& source : sources) {
     if (&source != &first) {
       compare_studies(source.file, source.acquisition().study, first.file, first.acquisition().study, source.checks);
+      if (const auto own = source.energy_kev(), other = first.energy_kev();
+          own && other && std::abs(*own / *other - 1) > 0.05) {
+        source.report(refusal(Check::header, "counts photons of ", *own, " keV, but ", first.file.string(), " of ",
+                              *other, " keV: give beds of one examination"));
+      }
     }
     beds.push_back(load_job(options, source, &cache, earliest_start(sources)));
   }

@@ -87,13 +87,17 @@ Range reaching_past(Range slices, Range active_rows, const System& system, const
 /// The rows are the first photopeak's.
 std::vector<CountReview> review_peaks(const std::optional<RowChoice>& rows, std::span<const ScanSource> sources,
                                       std::span<const System> systems, bool couples_slices) {
+  const PatientGrid& grid = systems.front().grid;
+  const double voxel_mm = grid.spacing.voxel_size_mm.value_or(1);
   std::vector<CountReview> reviews;
   for (std::size_t index = 0; index < sources.size(); ++index) {
     reviews.push_back(review_counts(
         sources[index], {.geometry = systems[index].geometry,
                          .rows = index == 0 ? rows : RowChoice{RowChoice::Kind::given, reviews.front().active_rows},
                          .built = systems[index].built,
-                         .couples_slices = couples_slices}));
+                         .couples_slices = couples_slices,
+                         .grid_mm = std::array{static_cast<double>(grid.shape.nx) * voxel_mm,
+                                               static_cast<double>(grid.shape.ny) * voxel_mm}}));
   }
   return reviews;
 }

@@ -33,6 +33,7 @@ ScanSource open_beside(const FilePath& file, const ScanSource& scan) {
     throw InputError(file.string(), ": has ", header.acquisition.windows.size(),
                      " energy windows: save the one that is meant with `osem convert --window`");
   }
+  compare_studies(file, header.acquisition.study, scan.file, scan.acquisition().study, scan.checks);
   const std::vector<double>& angles = header.geometry.angles_deg;
   const std::vector<double>& wanted = scan.header.geometry.angles_deg;
   const auto agree = [](double one, double other) { return std::abs(std::remainder(one - other, 360)) < 1; };

@@ -6,6 +6,8 @@
 #include <numeric>
 
 #include "data/decay.hpp"
+#include "data/energy_windows.hpp"
+#include "data/nuclides.hpp"
 #include "io/metadata.hpp"
 #include "tools/log.hpp"
 
@@ -49,6 +51,14 @@ ViewTimes view_times(const ScanSource& scan, std::vector<double> durations_s, bo
   return times;
 }
 
+/// A time with no date that is this long before the scan may as well be just after it.
+constexpr double doubtful_s = 0.75 * whole_day_s;
+
+Finding day_in_doubt(const char* what, double after_s) {
+  return refusal(Check::time, what, " is ", hours_text(after_s), " before the scan's start, or ",
+                 hours_text(after_s + whole_day_s), " after it: give its date too, as in --decay-to 2024-05-17T09:30");
+}
+
 // Each of the next three gives the seconds from the start to the reference time.
 
 /// With no date, an injection is the last such time before the scan's end.
@@ -70,8 +80,12 @@ double injection_s(const Tracer& tracer, const ScanSource& scan, const Moment& s
     scan.report(refusal(Check::time, "gives the injection's time but not the days until the scan, and ", tracer.nuclide,
                         " may be scanned days later: give both, as in --decay-to 2024-05-17T09:30"));
   }
-  const double after_s = *injection.seconds - start.seconds.value_or(0);
-  return after_s > end_s ? after_s - whole_day_s : after_s;
+  double after_s = *injection.seconds - start.seconds.value_or(0);
+  after_s -= after_s > end_s ? whole_day_s : 0;
+  if (after_s < -doubtful_s) {
+    scan.report(day_in_doubt("its injection", after_s));
+  }
+  return after_s;
 }
 
 /// A time with no date is on the scan's day, unless that puts it over 12 hours after the start.
@@ -89,9 +103,8 @@ double typed_s(const Moment& typed, const Tracer& tracer, const ScanSource& scan
   double after_s = *typed.seconds - *start.seconds;
   if (after_s > whole_day_s / 2) {
     after_s -= whole_day_s;
-  } else if (after_s < -0.75 * whole_day_s) {
-    scan.report(refusal(Check::time, "--decay-to is ", hours_text(after_s), " before the scan's start, or ",
-                        hours_text(after_s + whole_day_s), " after it: give its date too"));
+  } else if (after_s < -doubtful_s) {
+    scan.report(day_in_doubt("--decay-to", after_s));
   } else if (after_s > end_s + hour_s) {
     scan.report(doubt(Check::time, "--decay-to is taken to be ", hours_text(after_s),
                       " after the scan's start: if it is of the day before, give its date too"));
@@ -146,6 +159,11 @@ std::vector<double> decay_factors(std::optional<DecayTarget> target, const ScanS
   const double half_life_s = *tracer.half_life_s;
   const double after_first_s = reference_s(*target, tracer, scan, study.start, since_first_s + times.end_s());
   const double delay_s = since_first_s - after_first_s;
+  constexpr double most_half_lives = 12;
+  if (std::abs(delay_s) > most_half_lives * half_life_s) {
+    scan.report(refusal(Check::time, "is ", std::lround(std::abs(delay_s) / half_life_s),
+                        " half-lives from the time to correct to: check the date and the nuclide"));
+  }
   // Counts that the camera corrected are all of one moment.
   const double corrected_s = seconds_between(own.start, own.corrected_to.value_or(Moment{})).value_or(0);
   for (std::size_t view = 0; view < factors.size(); ++view) {
@@ -158,6 +176,20 @@ std::vector<double> decay_factors(std::optional<DecayTarget> target, const ScanS
             " the scan's start, with a half-life of ", half_life_s / hour_s, " h");
   study.corrected_to = later(study.start, after_first_s);
   return factors;
+}
+
+/// A header may keep the nuclide of an earlier study, and its half-life with it.
+void check_tracer(const ScanSource& scan) {
+  const std::optional<Nuclide> nuclide = find_nuclide(scan.tracer().value_or(Tracer{}).nuclide);
+  if (!nuclide || nuclide->lines.empty() || scan.modality() == Modality::pet) {
+    return;
+  }
+  const EnergyWindow& window = scan.acquisition().windows[scan.window()];
+  const auto is_counted = [&](const PhotonLine& line) { return holds(window, line.kev); };
+  if (!window.ranges.empty() && std::ranges::none_of(nuclide->lines, is_counted)) {
+    scan.report(refusal(Check::time, "its window, ", describe_energies(window), ", holds no line of ", nuclide->name,
+                        ", so that may not be what decays: give --half-life"));
+  }
 }
 
 Study image_study(const CalibrationOptions& options, const ScanSource& scan, const Moment& first_start) {
@@ -202,6 +234,9 @@ Exposures find_exposures(const CalibrationOptions& options, const ScanSource& sc
   exposures.view_time_s = std::accumulate(durations_s.begin(), durations_s.end(), 0.0) / static_cast<double>(timed);
   if (const auto [shortest, longest] = std::ranges::minmax(durations_s); shortest < longest) {
     log::info("views last from ", shortest, " to ", longest, " s; each is weighted by its time");
+  }
+  if (options.decay_to && !options.half_life_hours) {
+    check_tracer(scan);
   }
   const ViewTimes times = view_times(scan, durations_s, options.view_time_s.has_value());
   const std::vector<double> factors =
