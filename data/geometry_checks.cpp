@@ -113,19 +113,20 @@ std::optional<Finding> check_pixel_size(const ScanGeometry& geometry, const Scan
 
 std::optional<Finding> check_grid(const ScanGeometry& geometry, const CountSurvey& survey, double width_mm,
                                   double height_mm) {
+  constexpr double blur_mm = 5;  // The response carries the counts of the outermost voxels this much further.
   const double bin_mm = geometry.bin_size_mm.value_or(1);
   const double centre_bin = geometry.centre_bin.value_or(static_cast<double>(survey.shape.bins - 1) / 2);
   double share = 0;
   double reach_mm = 0;
   for (Index view = 0; view < survey.shape.views; ++view) {
     const double angle = radians(geometry.angles_deg[view]);
-    const double edge = (width_mm * std::abs(std::cos(angle)) + height_mm * std::abs(std::sin(angle))) / 2 / bin_mm;
+    const double shadow_mm = (width_mm * std::abs(std::cos(angle)) + height_mm * std::abs(std::sin(angle))) / 2;
+    const double edge = (shadow_mm + blur_mm) / bin_mm;
     const std::vector<double> counts = survey.view_across(view);
-    // The response carries the counts of the outermost voxels a little further.
-    if (const double reach = reach_bins(survey, counts, centre_bin, 0.1); reach > edge + 1) {
+    if (const double reach = reach_bins(survey, counts, centre_bin, 0.1); reach > edge) {
       double beyond = 0;
       for (Index bin = 0; bin < survey.shape.bins; ++bin) {
-        beyond += std::abs(static_cast<double>(bin) - centre_bin) > edge + 1 ? counts[bin] : 0;
+        beyond += std::abs(static_cast<double>(bin) - centre_bin) > edge ? counts[bin] : 0;
       }
       share = std::max(share, beyond / std::reduce(counts.begin(), counts.end()));
       reach_mm = std::max(reach_mm, reach * bin_mm);

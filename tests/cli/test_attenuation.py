@@ -237,7 +237,7 @@ def test_arms_clipped_by_a_round_field_draw_one_warning_and_a_clipped_trunk_is_r
 
 
 def test_a_field_that_is_smaller_than_the_matrix_is_known_by_its_padding() -> None:
-    save_ct(lambda x, y: np.where(np.hypot(x, y) < 95, np.hypot(x / 150, y / 60) < 1, -2))
+    save_ct(lambda x, y: np.where(np.hypot(x, y) < 95, np.hypot(x / 150, y / 60) < 1, -2.024))
     assert "% of it is clipped" in osem(f"{RECON} --ct ct.h5 --energy 140 --accept coverage").stderr
 
 
