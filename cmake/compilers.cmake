@@ -41,6 +41,7 @@ else()
   message(STATUS "osem: building for the CPU only (nvcc was not found, or OSEM_CUDA is off)")
 endif()
 
+find_package(fmt REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 add_compile_options(
@@ -63,7 +64,7 @@ function(osem_library name)
   add_library(osem::${name} ALIAS osem_${name})
   target_include_directories(osem_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
   target_compile_features(osem_${name} PUBLIC cxx_std_20)
-  target_link_libraries(osem_${name} PRIVATE OpenMP::OpenMP_CXX)
+  target_link_libraries(osem_${name} PRIVATE OpenMP::OpenMP_CXX fmt::fmt)
   # Only the arithmetic is run long enough to repay optimising.
   if(OSEM_SANITIZE AND name MATCHES "^(data|projector|recon)$")
     target_compile_options(osem_${name} PRIVATE -O1)

@@ -60,7 +60,7 @@ struct Acquisition {
   std::string collimator_name{};
   std::optional<Holes> holes{};
   std::optional<double> intrinsic_fwhm_mm{};  ///< At 140 keV.
-  Study study{};
+  Exam exam{};
 };
 
 /// What it says of some of its windows alone, and of one time slot or all of them.

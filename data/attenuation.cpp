@@ -3,7 +3,7 @@
 #include <cmath>
 #include <utility>
 
-#include "data/validity.hpp"
+#include "data/support/validity.hpp"
 
 namespace osem {
 namespace {
@@ -33,16 +33,16 @@ void check_inputs(const Image& mu, double voxel_size_mm, const ScanGeometry& geo
                      ": it must be finite and not negative");
   }
   if (!(voxel_size_mm > 0 && std::isfinite(voxel_size_mm))) {
-    throw InputError("attenuation needs the voxel size, which is ", voxel_size_mm, ": give it with --voxel-size");
+    throw InputError("attenuation needs the voxel size, which is ", voxel_size_mm, ": give it with {voxel_size}");
   }
   const auto is_finite = [](double value) { return std::isfinite(value); };
   if (geometry.angles_deg.empty() || !std::ranges::all_of(geometry.angles_deg, is_finite)) {
-    throw InputError("attenuation needs each view's angle: give them with --arc and --start-angle");
+    throw InputError("attenuation needs each view's angle: give them with {arc} and {start_angle}");
   }
   const auto& radii = geometry.radius_mm;
   if (!radii.empty() && (radii.size() != geometry.angles_deg.size() ||
                          !std::ranges::all_of(radii, [](double radius) { return radius > 0; }))) {
-    throw InputError("attenuation needs a positive radius for each view: give it with --radius");
+    throw InputError("attenuation needs a positive radius for each view: give it with {radius}");
   }
 }
 

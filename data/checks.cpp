@@ -62,7 +62,7 @@ void Checks::report(const std::string& subject, Finding finding) const {
   }
   if (finding.verdict == Verdict::refusal) {
     if (std::ranges::count(state_->accepted, finding.check) == 0) {
-      throw InputError(finding.words, " [if it is as meant: --accept ", name, "]");
+      throw InputError(finding.words, " [if it is as meant: {accept} ", name, "]");
     }
     finding.verdict = Verdict::accepted;
   }

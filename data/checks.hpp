@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "data/error.hpp"
+#include "data/support/error.hpp"
 
 namespace osem {
 

@@ -4,7 +4,7 @@
 #include <limits>
 #include <vector>
 
-#include "data/validity.hpp"
+#include "data/support/validity.hpp"
 
 namespace osem {
 

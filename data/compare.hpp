@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "data/index.hpp"
+#include "data/support/index.hpp"
 
 namespace osem {
 

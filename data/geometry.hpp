@@ -9,7 +9,7 @@
 #include <optional>
 #include <vector>
 
-#include "data/index.hpp"
+#include "data/support/index.hpp"
 
 namespace osem {
 

@@ -3,9 +3,9 @@
 #include <cmath>
 #include <utility>
 
-#include "data/limits.hpp"
-#include "data/memory_size.hpp"
-#include "data/validity.hpp"
+#include "data/support/limits.hpp"
+#include "data/support/memory_size.hpp"
+#include "data/support/validity.hpp"
 
 namespace osem {
 

@@ -3,8 +3,8 @@
 
 #include <span>
 
-#include "data/buffer.hpp"
-#include "data/index.hpp"
+#include "data/support/buffer.hpp"
+#include "data/support/index.hpp"
 
 namespace osem {
 

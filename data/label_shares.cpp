@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <iomanip>
 #include <map>
 #include <numeric>
 
+#include <fmt/core.h>
 #include "data/resample.hpp"
-#include "data/validity.hpp"
+#include "data/support/validity.hpp"
 
 namespace osem {
 namespace {
@@ -122,7 +122,7 @@ void round_labels(Image& labels) {
     const ImageShape& shape = labels.shape();
     constexpr int digits = 8;
     throw InputError(element_name("/image", *bad, {shape.slices, shape.ny, shape.nx}), " is ",
-                     std::setprecision(digits), values[*bad], ", but labels are whole numbers from 0 to ",
+                     fmt::format("{:.{}g}", values[*bad], digits), ", but labels are whole numbers from 0 to ",
                      highest_label, ": give a segmentation, saved without interpolation");
   }
   std::ranges::transform(values, values.begin(), [](float value) { return std::rint(std::abs(value)); });

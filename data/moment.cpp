@@ -4,9 +4,9 @@
 #include <charconv>
 #include <chrono>
 #include <cmath>
-#include <iomanip>
 
-#include "data/error.hpp"
+#include <fmt/core.h>
+#include "data/support/error.hpp"
 
 namespace osem {
 namespace {
@@ -50,7 +50,7 @@ std::optional<double> seconds_from(const std::string& time) {
   return static_cast<double>((hour * sixty + minute) * sixty) + second;
 }
 
-std::string padded(Index number, int digits) { return text(std::setfill('0'), std::setw(digits), number); }
+std::string padded(Index number, int digits) { return fmt::format("{:0{}}", number, digits); }
 
 }  // namespace
 

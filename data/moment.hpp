@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "data/index.hpp"
+#include "data/support/index.hpp"
 
 namespace osem {
 

@@ -4,8 +4,8 @@
 #include <array>
 #include <limits>
 
-#include "data/error.hpp"
-#include "data/parallel.hpp"
+#include "data/support/error.hpp"
+#include "data/support/parallel.hpp"
 
 namespace osem {
 namespace {
@@ -61,7 +61,7 @@ std::vector<RegionValues> Regions::measure(const Image& image, Units units) cons
     throw InputError("the image and its labels differ in shape: bring the labels onto the image's grid");
   }
   if (units == Units::becquerel_per_ml && !voxel_ml_) {
-    throw InputError("a region's activity needs the voxel's volume: give --voxel-size and --slice-size");
+    throw InputError("a region's activity needs the voxel's volume: give {voxel_size} and {slice_size}");
   }
   const double total_per_sum = units == Units::becquerel_per_ml ? voxel_ml_.value_or(1) : 1;
   std::vector<RegionValues> result(regions_.size());

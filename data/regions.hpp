@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "data/label_shares.hpp"
-#include "data/moments.hpp"
+#include "data/support/moments.hpp"
 #include "data/volume.hpp"
 
 namespace osem {

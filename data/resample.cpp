@@ -7,8 +7,8 @@
 #include <optional>
 #include <vector>
 
-#include "data/error.hpp"
-#include "data/parallel.hpp"
+#include "data/support/error.hpp"
+#include "data/support/parallel.hpp"
 
 namespace osem {
 namespace {

@@ -5,8 +5,8 @@
 #include <span>
 
 #include "data/attenuation.hpp"
-#include "data/buffer.hpp"
-#include "data/index.hpp"
+#include "data/support/buffer.hpp"
+#include "data/support/index.hpp"
 
 namespace osem {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "data/limits.hpp"
-#include "data/validity.hpp"
+#include "data/support/limits.hpp"
+#include "data/support/validity.hpp"
 
 namespace osem {
 namespace {
@@ -13,7 +13,7 @@ Subsets from_table(Index views, const std::vector<std::int32_t>& values, Index r
   const auto size = static_cast<Index>(values.size());
   if (rows < 1 || size % rows != 0) {
     throw InputError("/subsets has ", size, " values, which do not make ", rows,
-                     " equal rows: give its number of rows with --subsets");
+                     " equal rows: give its number of rows with {subsets}");
   }
   std::vector<std::vector<std::int32_t>> lists(rows);
   for (Index index = 0; index < size; ++index) {
@@ -45,7 +45,7 @@ Subsets::Subsets(Index views, const std::vector<std::vector<std::int32_t>>& list
 
 Subsets Subsets::interleaved(Index views, Index count) {
   if (count < 1 || count > views) {
-    throw InputError("cannot split ", views, " views into ", count, " subsets: --subsets must be from 1 to ", views);
+    throw InputError("cannot split ", views, " views into ", count, " subsets: {subsets} must be from 1 to ", views);
   }
   std::vector<std::vector<std::int32_t>> lists(count);
   for (std::int32_t view = 0; view < views; ++view) {
@@ -57,7 +57,7 @@ Subsets Subsets::interleaved(Index views, Index count) {
 Subsets Subsets::choose(Index views, std::optional<Index> count, const std::optional<SubsetTable>& table) {
   if (table && !table->rows) {
     if (!count) {
-      throw InputError("/subsets is flat, so its number of rows is unknown: give it with --subsets");
+      throw InputError("/subsets is flat, so its number of rows is unknown: give it with {subsets}");
     }
     return from_table(views, table->values, *count);
   }

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "data/index.hpp"
+#include "data/support/index.hpp"
 
 namespace osem {
 

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <utility>
 
-#include "data/limits.hpp"
-#include "data/validity.hpp"
+#include "data/support/limits.hpp"
+#include "data/support/validity.hpp"
 
 namespace osem {
 namespace {

@@ -9,8 +9,8 @@
 #include <memory>
 #include <span>
 
-#include "data/buffer.hpp"
-#include "data/index.hpp"
+#include "data/support/buffer.hpp"
+#include "data/support/index.hpp"
 
 namespace osem {
 

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "data/checks.hpp"
+#include "data/exam.hpp"
 #include "data/image.hpp"
-#include "data/points.hpp"
-#include "data/study.hpp"
+#include "data/support/points.hpp"
 
 namespace osem {
 
@@ -30,7 +30,7 @@ struct Volume {
   Image image;
   std::optional<Placement> placement{};
   Units units = Units::unknown;
-  Study study{};
+  Exam exam{};
   std::vector<Finding> findings{};  ///< Its reader's.
 };
 

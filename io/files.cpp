@@ -1,11 +1,12 @@
 #include "io/files.hpp"
 
+#include "data/metadata.hpp"
+#include "data/placement.hpp"
+#include "data/support/words.hpp"
 #include "io/dicom/dicom.hpp"
 #include "io/formats.hpp"
 #include "io/hdf5/hdf5.hpp"
 #include "io/interfile/interfile.hpp"
-#include "io/metadata.hpp"
-#include "io/placement.hpp"
 
 namespace osem {
 namespace {
@@ -38,6 +39,24 @@ ScanPiece read_piece(const InputFormat& format, const FilePath& file, const std:
   return {
       {range.size(), header.shape.views, header.shape.bins}, range.begin, format.read_scan_arrays(file, range, stack)};
 }
+
+class FileScan final : public ScanSource {
+ public:
+  FileScan(ScanHeader header, const InputFormat& format, FilePath file)
+      : ScanSource(std::move(header)), format_(&format), file_(std::move(file)) {}
+  [[nodiscard]] StoredTables read_tables(const TableHints& hints) const override {
+    StoredTables stored = hdf5::read_tables(file_, hints);
+    stored.recorded = hdf5::read_summary(file_).attributes;
+    return stored;
+  }
+
+ private:
+  [[nodiscard]] ScanArrays read_rows(Range rows, StackIndex stack) const override {
+    return format_->read_scan_arrays(file_, rows, stack);
+  }
+  const InputFormat* format_;
+  FilePath file_;
+};
 
 Volume read_upright(const InputFormat& format, const FilePath& file) { return upright(format.read_volume(file)); }
 
@@ -105,7 +124,20 @@ StoredTables read_tables(const FilePath& file, const TableHints& hints) {
     if (!is_hdf5(format)) {
       throw InputError("is ", format.name, ", which holds no tables: name an HDF5 file with /U, /S and /LSF");
     }
-    return hdf5::read_tables(file, hints);
+    StoredTables stored = hdf5::read_tables(file, hints);
+    stored.recorded = hdf5::read_summary(file).attributes;
+    return stored;
+  });
+}
+
+std::shared_ptr<const ScanSource> open_scan(const FilePath& file) {
+  return read_file(file, [&](const InputFormat& format) {
+    ScanHeader header = format.read_scan_header(file);
+    const FileSummary summary = format.read_summary(file);
+    header.has_tables = summary.has_tables;
+    header.has_additive = std::ranges::any_of(
+        summary.arrays, [](const ArraySummary& array) { return lower_case(array.name) == "/additive"; });
+    return std::make_shared<FileScan>(std::move(header), format, file);
   });
 }
 
@@ -160,7 +192,7 @@ bool names_hdf5(const FilePath& file) { return format_for(file, Content::image).
 
 void write_volume(const OutputFile& file, const Volume& volume, const Attributes& settings, const Image* deviation) {
   format_for(file.path(), Content::image)
-      .write_volume(file, {volume.image, volume.placement, volume.units, volume.study, deviation}, settings);
+      .write_volume(file, {volume.image, volume.placement, volume.units, volume.exam, deviation}, settings);
 }
 
 void write_image(const OutputFile& file, const Image& image, const VoxelSpacing& spacing, const Attributes& settings) {

@@ -4,8 +4,9 @@
 
 #include <optional>
 
-#include "io/contents.hpp"
-#include "io/output_file.hpp"
+#include "data/contents.hpp"
+#include "data/scan_source.hpp"
+#include "io/output/output_file.hpp"
 
 namespace osem {
 
@@ -14,6 +15,9 @@ FileSummary read_summary(const FilePath& file_or_folder);
 std::vector<FilePath> companion_files(const FilePath& file_or_folder);
 
 StoredTables read_tables(const FilePath& file, const TableHints& hints = {});
+
+/// The file stays open while the result lives. Its errors, unlike this function's, do not name the file.
+std::shared_ptr<const ScanSource> open_scan(const FilePath& file);
 
 ScanHeader read_scan_header(const FilePath& file);
 Scan read_scan(const FilePath& file, const std::optional<Range>& slices = {}, StackIndex stack = {});

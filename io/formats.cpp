@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <array>
 
+#include "data/placement.hpp"
+#include "data/support/words.hpp"
 #include "io/dicom/dicom.hpp"
 #include "io/hdf5/hdf5.hpp"
-#include "io/input_file.hpp"
 #include "io/interfile/interfile.hpp"
-#include "io/letter_case.hpp"
 #include "io/nifti/nifti.hpp"
-#include "io/numpy.hpp"
-#include "io/placement.hpp"
+#include "io/numpy/numpy.hpp"
+#include "io/support/input_file.hpp"
 
 namespace osem {
 namespace {
@@ -35,7 +35,7 @@ constexpr std::array input_formats{
 void write_dicom(const OutputFile& file, const VolumeView& volume, const Attributes& settings) {
   const Placement placement = placement_or_centred(volume, settings);
   file.write([&](const FilePath& temporary) {
-    dicom::write_volume(temporary, {volume.image, placement, volume.units, volume.study}, settings);
+    dicom::write_volume(temporary, {volume.image, placement, volume.units, volume.exam}, settings);
   });
 }
 

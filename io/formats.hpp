@@ -1,8 +1,8 @@
 // The file formats, and how one is chosen. Errors are InputError, without the file's name.
 #pragma once
 
+#include "data/volume_view.hpp"
 #include "io/files.hpp"
-#include "io/volume_view.hpp"
 
 namespace osem {
 

@@ -1,11 +1,11 @@
 #include "projector/backend.hpp"
 
-#include "data/limits.hpp"
-#include "data/parallel.hpp"
-#include "data/validity.hpp"
-#include "projector/cpu/cpu_projector.hpp"
-#include "projector/cuda/cuda_projector.hpp"
-#include "projector/reference/reference_projector.hpp"
+#include "data/support/limits.hpp"
+#include "data/support/parallel.hpp"
+#include "data/support/validity.hpp"
+#include "projector/tables/cpu/cpu_projector.hpp"
+#include "projector/tables/cuda/cuda_projector.hpp"
+#include "projector/tables/reference/reference_projector.hpp"
 
 namespace osem {
 
@@ -30,7 +30,7 @@ std::unique_ptr<Projector> make_projector(const Tables& tables, const Subsets& s
       return make_cuda_projector(tables, subsets, options);
     }
     if (options.backend == Backend::cuda) {
-      throw InputError("--backend cuda cannot be used: ", *problem, "; use --backend cpu");
+      throw InputError("{backend} cuda cannot be used: ", *problem, "; use {backend} cpu");
     }
   }
   return make_cpu_projector(tables, subsets, options);

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "data/validity.hpp"
+#include "data/support/validity.hpp"
 #include "projector/projection.hpp"
 
 namespace osem {

@@ -11,9 +11,9 @@
 
 #include <array>
 
-#include "data/index.hpp"
 #include "data/model.hpp"
 #include "data/prior.hpp"
+#include "data/support/index.hpp"
 
 namespace osem {
 

@@ -1,6 +1,6 @@
 #include "projector/projection.hpp"
 
-#include "data/validity.hpp"
+#include "data/support/validity.hpp"
 #include "projector/linear_map.hpp"
 
 namespace osem {

@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "data/counter_draws.hpp"
-#include "data/smoothing.hpp"
+#include "data/physics/smoothing.hpp"
+#include "data/support/counter_draws.hpp"
 
 namespace osem {
 

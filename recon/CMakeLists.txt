@@ -1,3 +1,3 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 osem_library(recon ${sources})
 target_link_libraries(osem_recon PUBLIC osem::projector)

@@ -5,8 +5,8 @@
 #include <limits>
 #include <utility>
 
-#include "data/limits.hpp"
-#include "data/validity.hpp"
+#include "data/support/limits.hpp"
+#include "data/support/validity.hpp"
 #include "projector/resampling.hpp"
 
 namespace osem {

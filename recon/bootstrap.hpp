@@ -7,7 +7,7 @@
 #include <optional>
 #include <vector>
 
-#include "data/smoothing.hpp"
+#include "data/physics/smoothing.hpp"
 #include "recon/osem.hpp"
 
 namespace osem {

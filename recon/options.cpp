@@ -1,7 +1,7 @@
 // What OsemOptions imply, and which are valid.
 #include <cmath>
 
-#include "data/validity.hpp"
+#include "data/support/validity.hpp"
 #include "projector/projection.hpp"
 #include "recon/osem.hpp"
 
@@ -50,7 +50,7 @@ void check_options(const OsemOptions& options) {
   check_range("the relaxation", options.relaxation.value_or(0), 0, largest_factor);
   check_range("the relative change to stop at", options.stop_change, 0, 1);
   if (options.algorithm == Algorithm::osem && prior.beta > 0) {
-    throw InputError("beta is ", prior.beta, " but OS-EM has no prior: use --algorithm osl or bsrem");
+    throw InputError("beta is ", prior.beta, " but OS-EM has no prior: use {algorithm} osl or bsrem");
   }
   if (is_penalised(options)) {
     check_range("the voxel size in mm", prior.voxel_size_mm, 1 / largest_factor, largest_factor);

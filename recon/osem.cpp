@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "data/error.hpp"
+#include "data/support/error.hpp"
 #include "recon/count_balance.hpp"
 #include "recon/updates.hpp"
 

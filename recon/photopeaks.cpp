@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "data/validity.hpp"
+#include "data/support/validity.hpp"
 
 namespace osem {
 namespace {
@@ -114,7 +114,7 @@ Subsets join_subsets(std::span<const Subsets> peaks) {
   for (const Subsets& peak : peaks) {
     if (peak.count() != std::ssize(lists)) {
       throw InputError("one photopeak has ", lists.size(), " subsets and another ", peak.count(),
-                       ": give one number with --subsets");
+                       ": give one number with {subsets}");
     }
     for (Index subset = 0; subset < peak.count(); ++subset) {
       for (const std::int32_t view : peak[subset]) {

@@ -16,7 +16,7 @@ set_source_files_properties(output/provenance.cpp PROPERTIES COMPILE_DEFINITIONS
 
 file(GLOB commands CONFIGURE_DEPENDS commands/*.cpp)
 add_executable(osem flags/command_line.cpp main.cpp ${commands})
-target_link_libraries(osem PRIVATE osem::tools CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(osem PRIVATE osem::tools fmt::fmt CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_target_properties(osem PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 # Full optimisation of the parser would double its compile time and save microseconds.
 set_source_files_properties(flags/command_line.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)

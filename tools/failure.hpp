@@ -4,8 +4,9 @@
 #include <new>
 #include <string>
 
-#include "data/error.hpp"
+#include "data/support/error.hpp"
 #include "tools/flags/command.hpp"
+#include "tools/log.hpp"
 
 namespace osem {
 
@@ -18,7 +19,8 @@ inline Failure describe_failure(const std::exception& error) {
   if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr) {
     return {Exit::failure, "out of memory: give a lower --memory-limit, fewer --slices or a smaller grid"};
   }
-  return {dynamic_cast<const InputError*>(&error) != nullptr ? Exit::bad_input : Exit::failure, error.what()};
+  return {dynamic_cast<const InputError*>(&error) != nullptr ? Exit::bad_input : Exit::failure,
+          log::with_flags(error.what())};
 }
 
 }  // namespace osem

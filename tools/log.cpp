@@ -6,10 +6,11 @@
 
 #include <algorithm>
 #include <cctype>
-#include <iomanip>
+#include <cstring>
 #include <iostream>
 #include <mutex>
 #include <utility>
+#include "data/support/words.hpp"
 
 namespace osem::log {
 namespace {
@@ -58,7 +59,7 @@ bool shows(Level level) { return logger().should_log(library_level(level)); }
 
 void write(Level level, const std::string& message) {
   for (Recording* recording = innermost_recording; recording != nullptr; recording = recording->outer_) {
-    recording->messages_.push_back({level, message});
+    recording->messages_.push_back({level, with_flags(message)});
     if (recording->mode_ == Recording::Mode::withhold) {
       return;
     }
@@ -70,7 +71,7 @@ void announce(Level level, const std::string& message) {
   if (!shows(level)) {
     return;
   }
-  const std::string line = (level == Level::warning ? "warning: " : "") + printable(message);
+  const std::string line = (level == Level::warning ? "warning: " : "") + printable(with_flags(message));
   const std::lock_guard lock(terminal_mutex);
   draw_status("");
   logger().log(library_level(level), spdlog::string_view_t(line));
@@ -99,16 +100,21 @@ Checks checks(std::vector<Check> accepted) {
   return {std::move(accepted), [](const std::string& line) { warning(line); }};
 }
 
-std::string printable(const std::string& message) {
-  std::string line;
-  for (const char letter : message) {
-    if (const auto code = static_cast<unsigned char>(letter); std::iscntrl(code) != 0) {
-      line += text("\\x", std::hex, std::setfill('0'), std::setw(2), int{code});
-    } else {
-      line += letter;
+std::string with_flags(const std::string& message) {
+  std::string worded;
+  std::size_t done = 0;
+  for (std::size_t open = message.find('{'); open != std::string::npos; open = message.find('{', open + 1)) {
+    const std::size_t close = message.find_first_not_of("abcdefghijklmnopqrstuvwxyz_", open + 1);
+    // Anything that touches the braces makes them part of a file's name.
+    if (close != std::string::npos && close > open + 1 && message[close] == '}' &&
+        (open == 0 || std::strchr(" (", message[open - 1]) != nullptr) &&
+        std::strchr(" ,;:)'`", message[close + 1]) != nullptr) {
+      worded +=
+          message.substr(done, open - done) + "--" + replaced(message.substr(open + 1, close - open - 1), "_", "-");
+      done = close + 1;
     }
   }
-  return line;
+  return worded + message.substr(done);
 }
 
 }  // namespace osem::log

@@ -5,7 +5,8 @@
 #include <vector>
 
 #include "data/checks.hpp"
-#include "data/error.hpp"
+#include "data/support/error.hpp"
+#include "data/support/words.hpp"
 
 namespace osem::log {
 
@@ -50,9 +51,8 @@ class Recording {
 /// Checks whose warnings are logged.
 Checks checks(std::vector<Check> accepted = {});
 
-/// Control characters become escapes such as \x0a, so that text from a file can neither break a line nor command
-/// the terminal.
-std::string printable(const std::string& message);
+/// The library names a setting in braces, as in {voxel_size}. Here that becomes the flag, --voxel-size.
+std::string with_flags(const std::string& message);
 
 template <class... Parts>
 void detail(const Parts&... parts) {

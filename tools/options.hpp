@@ -8,10 +8,10 @@
 #include <vector>
 
 #include "data/acquisition.hpp"
+#include "data/contents.hpp"
 #include "data/geometry.hpp"
-#include "data/scatter.hpp"
-#include "io/contents.hpp"
-#include "io/file_error.hpp"
+#include "data/physics/scatter.hpp"
+#include "data/support/file_error.hpp"
 #include "projector/backend.hpp"
 #include "recon/osem.hpp"
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <iomanip>
 
+#include <fmt/core.h>
 #include "tools/log.hpp"
 
 namespace osem {
@@ -13,7 +13,7 @@ namespace osem {
 std::string clock_text(double seconds) {
   constexpr long sixty = 60;
   const long whole = std::lround(seconds);
-  const auto two_digits = [](long value) { return text(std::setfill('0'), std::setw(2), value); };
+  const auto two_digits = [](long value) { return fmt::format("{:02}", value); };
   const long minutes = whole / sixty;
   return text(minutes < sixty ? text(minutes) : text(minutes / sixty, ":", two_digits(minutes % sixty)), ":",
               two_digits(whole % sixty));

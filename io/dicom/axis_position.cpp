@@ -5,8 +5,8 @@
 #include <array>
 #include <cmath>
 
+#include "data/support/words.hpp"
 #include "data/tilt.hpp"
-#include "data/words.hpp"
 #include "io/dicom/maker.hpp"
 
 namespace osem::dicom {

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "io/contents.hpp"
+#include "data/contents.hpp"
 #include "io/dicom/item.hpp"
 
 namespace osem::dicom {

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <stdexcept>
 
-#include "data/error.hpp"
+#include "data/support/error.hpp"
 
 namespace osem::dicom {
 namespace {

@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "data/acquisition.hpp"
+#include "data/contents.hpp"
+#include "data/support/file_error.hpp"
 #include "data/volume.hpp"
-#include "io/contents.hpp"
-#include "io/file_error.hpp"
 
 namespace osem::dicom {
 

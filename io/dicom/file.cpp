@@ -17,14 +17,14 @@
 #include <random>
 #include <system_error>
 
-#include "data/limits.hpp"
-#include "data/validity.hpp"
+#include "data/support/limits.hpp"
+#include "data/support/validity.hpp"
 
 namespace osem::dicom {
 namespace {
 
 const DcmTagKey pixel_data_key(tags::pixel_data.group, tags::pixel_data.element);
-constexpr const char* decompress_remedy = "export it uncompressed, or decompress it with `gdcmconv --raw IN OUT`";
+constexpr const char* decompress_remedy = "export it uncompressed, or decompress it with `gdcmconv {raw} IN OUT`";
 
 /// DCMTK's settings are global. This runs at the first use, so that other formats do not wait for the dictionary.
 void prepare_dcmtk() {

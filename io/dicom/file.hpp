@@ -6,8 +6,8 @@
 #include <span>
 
 #include "data/image.hpp"
+#include "data/support/file_error.hpp"
 #include "io/dicom/item.hpp"
-#include "io/file_error.hpp"
 
 class DcmFileFormat;
 

@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "data/error.hpp"
+#include "data/support/error.hpp"
 #include "io/dicom/maker.hpp"
 
 namespace osem::dicom {

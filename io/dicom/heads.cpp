@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "data/error.hpp"
+#include "data/support/error.hpp"
 #include "io/dicom/axis_position.hpp"
 #include "io/dicom/kind.hpp"
 #include "io/dicom/orbit.hpp"
@@ -91,7 +91,7 @@ void read_centre(const Item& root, const std::vector<Head>& heads, ScanHeader& h
     header.geometry.centre_bin =
         static_cast<double>(header.shape.bins - 1) / 2 + mean_mm / *header.geometry.bin_size_mm;
     header.notes.push_back(text("the centre is at bin ", *header.geometry.centre_bin, ", from ",
-                                tags::center_of_rotation_offset, "; --centre overrides it"));
+                                tags::center_of_rotation_offset, "; {centre} overrides it"));
   }
   if (const auto [low, high] = std::ranges::minmax(offsets_mm); high - low > *header.geometry.bin_size_mm / 10) {
     header.findings.push_back(
@@ -132,7 +132,7 @@ void check_pixel_size(const Head& head, ScanHeader& header) {
     header.findings.push_back(passed(Check::pixel_size, facts));
   } else {
     header.findings.push_back({Check::pixel_size, zoom && misfit > impossible ? Verdict::refusal : Verdict::warning,
-                               facts + ": if the pixels' size is wrong, give --bin-size and --slice-size"});
+                               facts + ": if the pixels' size is wrong, give {bin_size} and {slice_size}"});
   }
 }
 

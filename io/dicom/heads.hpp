@@ -1,7 +1,7 @@
 // How the detectors of an NM file lie: which way their rows and columns run, and where the axis of rotation is.
 #pragma once
 
-#include "io/contents.hpp"
+#include "data/contents.hpp"
 #include "io/dicom/frame_order.hpp"
 
 namespace osem::dicom {

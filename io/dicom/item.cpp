@@ -12,7 +12,8 @@
 #include <span>
 #include <string_view>
 
-#include "data/error.hpp"
+#include "data/support/error.hpp"
+#include "data/support/words.hpp"
 #include "io/dicom/character_set.hpp"
 
 namespace osem::dicom {
@@ -52,12 +53,6 @@ void parse_untyped_sequence(DcmItem& parent, Tag tag, std::span<const Uint8> byt
   if (good) {
     parent.insert(parsed.remove(key(tag)), true);
   }
-}
-
-std::string_view trimmed(std::string_view value) {
-  constexpr std::string_view padding(" \0", 2);
-  value.remove_prefix(std::min(value.find_first_not_of(padding), value.size()));
-  return value.substr(0, value.find_last_not_of(padding) + 1);
 }
 
 std::string stored_text(DcmItem* item, Tag tag) {
@@ -114,8 +109,8 @@ std::vector<std::string> split_values(std::string_view values) {
 
 std::string keyword(Tag tag) { return DcmTag(key(tag)).getTagName(); }
 
-std::ostream& operator<<(std::ostream& stream, Tag tag) {
-  return stream << (tag.group % 2 == 0 ? keyword(tag) : "the private attribute") << ' ' << key(tag).toString();
+Tag::operator TextPart() const {
+  return TextPart(text(group % 2 == 0 ? keyword(*this) : "the private attribute", ' ', key(*this).toString().c_str()));
 }
 
 std::string Item::text(Tag tag) const {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "data/words.hpp"
+#include "data/support/words.hpp"
 
 namespace osem::dicom {
 

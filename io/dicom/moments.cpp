@@ -39,7 +39,7 @@ Moment read_start(const Item& root) {
   return series.seconds ? dated(series, apart) : dated(dated(apart, joined), series);
 }
 
-std::optional<Moment> read_corrected_to(const Item& root, const Study& study) {
+std::optional<Moment> read_corrected_to(const Item& root, const Exam& exam) {
   const std::string correction = root.text(tags::decay_correction);
   if (correction != "START" && correction != "ADMIN" && !is_corrected(root, "DECY")) {
     return std::nullopt;
@@ -47,8 +47,8 @@ std::optional<Moment> read_corrected_to(const Item& root, const Study& study) {
   if (const Moment stated = read_date_time(root, root, tags::decay_correction_date_time); stated.seconds) {
     return stated;
   }
-  if (correction == "ADMIN" && !study.tracers.empty() && study.tracers.front().injection.seconds) {
-    return study.tracers.front().injection;
+  if (correction == "ADMIN" && !exam.tracers.empty() && exam.tracers.front().injection.seconds) {
+    return exam.tracers.front().injection;
   }
   return kind_of(root) == Kind::volume && !correction.empty() ? read_series_moment(root) : Moment{};
 }
@@ -72,23 +72,23 @@ void write_date_time(const Item& item, Tag tag, const Moment& moment) {
   }
 }
 
-void read_moments(const Item& root, Study& study) {
-  study.start = read_start(root);
-  study.corrected_to = read_corrected_to(root, study);
+void read_moments(const Item& root, Exam& exam) {
+  exam.start = read_start(root);
+  exam.corrected_to = read_corrected_to(root, exam);
 }
 
-void write_moments(const Item& root, const Study& study) {
-  root.set(tags::acquisition_date, date_text(study.start));
-  root.set(tags::acquisition_time, time_text(study.start));
-  const Moment reference = study.corrected_to.value_or(Moment{});
-  const Moment series = reference.seconds ? dated(reference, study.start) : study.start;
+void write_moments(const Item& root, const Exam& exam) {
+  root.set(tags::acquisition_date, date_text(exam.start));
+  root.set(tags::acquisition_time, time_text(exam.start));
+  const Moment reference = exam.corrected_to.value_or(Moment{});
+  const Moment series = reference.seconds ? dated(reference, exam.start) : exam.start;
   root.set(tags::series_date, date_text(series));
   root.set(tags::series_time, time_text(series));
-  if (!study.corrected_to) {
+  if (!exam.corrected_to) {
     root.set(tags::decay_correction, "NONE");
     return;
   }
-  const Moment injection = study.tracers.empty() ? Moment{} : study.tracers.front().injection;
+  const Moment injection = exam.tracers.empty() ? Moment{} : exam.tracers.front().injection;
   root.set(tags::decay_correction, std::abs(seconds_between(injection, series).value_or(1)) < 1 ? "ADMIN" : "START");
   write_date_time(root, tags::decay_correction_date_time, series);
 }

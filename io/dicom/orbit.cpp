@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "data/error.hpp"
-#include "io/letter_case.hpp"
+#include "data/support/error.hpp"
+#include "data/support/words.hpp"
 
 namespace osem::dicom {
 namespace {

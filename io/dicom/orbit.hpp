@@ -1,7 +1,7 @@
 // The angle and radius of each view of an NM file.
 #pragma once
 
-#include "io/contents.hpp"
+#include "data/contents.hpp"
 #include "io/dicom/frame_order.hpp"
 
 namespace osem::dicom {

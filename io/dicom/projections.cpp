@@ -67,7 +67,7 @@ Projections read_projections(const File& file) {
                         .time_slots = order.time_slots,
                         .manufacturer = root.text(tags::manufacturer),
                         .model = root.text(tags::manufacturer_model_name),
-                        .study = read_study(file)};
+                        .exam = read_study(file)};
   for (const Index window : order.windows) {
     header.acquisition.windows.push_back(read_window(root.item(tags::energy_window_information_sequence, window)));
   }

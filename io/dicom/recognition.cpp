@@ -4,8 +4,8 @@
 #include <fstream>
 #include <string_view>
 
+#include "data/support/words.hpp"
 #include "io/dicom/dicom.hpp"
-#include "io/letter_case.hpp"
 
 namespace osem::dicom {
 namespace {

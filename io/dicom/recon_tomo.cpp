@@ -2,17 +2,17 @@
 #include <algorithm>
 #include <cmath>
 #include <ctime>
-#include <iomanip>
 #include <numeric>
 #include <sstream>
 
+#include <fmt/chrono.h>
+#include "data/placement.hpp"
 #include "io/dicom/dicom.hpp"
 #include "io/dicom/file.hpp"
 #include "io/dicom/scale.hpp"
 #include "io/dicom/series_label.hpp"
 #include "io/dicom/settings.hpp"
 #include "io/dicom/study.hpp"
-#include "io/placement.hpp"
 
 namespace osem::dicom {
 namespace {
@@ -38,11 +38,13 @@ void write_identity(const Item& root) {
   root.set(tags::manufacturer, "osem");
   root.set(tags::software_versions, OSEM_VERSION);
   root.set(tags::counts_accumulated);
-  const std::time_t now = std::time(nullptr);
-  std::tm local{};
-  localtime_r(&now, &local);
-  root.set(tags::content_date, text(std::put_time(&local, "%Y%m%d")));
-  root.set(tags::content_time, text(std::put_time(&local, "%H%M%S")));
+  const std::tm now = [] {
+    const std::time_t seconds = std::time(nullptr);
+    std::tm local{};
+    return *localtime_r(&seconds, &local);
+  }();
+  root.set(tags::content_date, fmt::format("{:%Y%m%d}", now));
+  root.set(tags::content_time, fmt::format("{:%H%M%S}", now));
 }
 
 void write_energy_window(const Item& root, const Attributes& settings) {
@@ -61,11 +63,11 @@ void write_energy_window(const Item& root, const Attributes& settings) {
 }
 
 /// The camera's corrections and osem's, and the object that the image was made from.
-void write_history(const Item& root, const Study& study, const Attributes& settings) {
-  std::vector<std::string> terms = split_values(kept_text(study, tags::corrected_image));
+void write_history(const Item& root, const Exam& exam, const Attributes& settings) {
+  std::vector<std::string> terms = split_values(kept_text(exam, tags::corrected_image));
   for (const auto& [term, is_made] : {std::pair{"ATTN", was_applied(settings, "attenuation")},
                                       {"SCAT", was_applied(settings, "scatter")},
-                                      {"DECY", study.corrected_to.has_value()}}) {
+                                      {"DECY", exam.corrected_to.has_value()}}) {
     if (is_made && std::ranges::count(terms, term) == 0) {
       terms.emplace_back(term);
     }
@@ -75,8 +77,8 @@ void write_history(const Item& root, const Study& study, const Attributes& setti
     corrections += (corrections.empty() ? "" : "\\") + term;
   }
   root.set(tags::corrected_image, corrections);
-  const std::string source_class = kept_text(study, tags::sop_class_uid);
-  const std::string source = kept_text(study, tags::sop_instance_uid);
+  const std::string source_class = kept_text(exam, tags::sop_class_uid);
+  const std::string source = kept_text(exam, tags::sop_instance_uid);
   if (!source_class.empty() && !source.empty()) {
     const Item reference = root.make_item(tags::source_image_sequence);
     reference.set(tags::referenced_sop_class_uid, source_class);
@@ -163,9 +165,9 @@ void write_volume(const FilePath& temporary, const Volume& volume, const Attribu
   check_finite(volume.image);
   const File file;
   write_identity(file.root());
-  write_study(file.root(), volume.study);
-  write_series_label(file.root(), volume.study, settings);
-  write_history(file.root(), volume.study, settings);
+  write_study(file.root(), volume.exam);
+  write_series_label(file.root(), volume.exam, settings);
+  write_history(file.root(), volume.exam, settings);
   write_energy_window(file.root(), settings);
   // Spacing Between Slices may be negative, but many programs drop its sign.
   const bool backwards = volume.placement && is_left_handed(*volume.placement);

@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-#include "data/error.hpp"
+#include "data/support/error.hpp"
 
 namespace osem::dicom {
 namespace {

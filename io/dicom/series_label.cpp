@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "data/error.hpp"
-#include "io/checksums.hpp"
+#include "data/metadata.hpp"
+#include "data/support/error.hpp"
 #include "io/dicom/study.hpp"
-#include "io/metadata.hpp"
+#include "io/output/checksums.hpp"
 
 namespace osem::dicom {
 namespace {
@@ -36,9 +36,9 @@ std::string describe_run(const Attributes& settings) {
 }
 
 /// Without what an earlier osem added.
-std::string describe_source(const Study& study) {
-  const std::string own = kept_text(study, tags::series_description);
-  const std::string words = own.empty() ? kept_text(study, tags::image_id) : own;
+std::string describe_source(const Exam& exam) {
+  const std::string own = kept_text(exam, tags::series_description);
+  const std::string words = own.empty() ? kept_text(exam, tags::image_id) : own;
   return words.starts_with("osem") ? "" : words.substr(0, words.find(", osem"));
 }
 
@@ -48,18 +48,18 @@ bool was_applied(const Attributes& settings, const std::string& correction) {
   return settings.contains(correction) && find_text(settings, correction) != "none";
 }
 
-void write_series_label(const Item& root, const Study& study, const Attributes& settings) {
+void write_series_label(const Item& root, const Exam& exam, const Attributes& settings) {
   const std::string run = describe_run(settings);
   const double slot = find_number(settings, "time_slot").value_or(0);
   const std::string own = shortened(run + (slot > 0 ? text(" slot ", slot) : ""), longest_description - 2);
-  const std::string source = shortened(describe_source(study), longest_description - 2 - own.size());
+  const std::string source = shortened(describe_source(exam), longest_description - 2 - own.size());
   const std::string description = source + (source.empty() ? "" : ", ") + own;
   const std::string caveat = ", for research only";
   root.set(tags::series_description,
            description.size() + caveat.size() <= longest_description ? description + caveat : description);
   root.set(tags::derivation_description, "Made by osem" + caveat);
 
-  const std::string hash = hash_text(json_text(describe(study)) + run + find_text(settings, "fingerprint"));
+  const std::string hash = hash_text(json_text(describe(exam)) + run + find_text(settings, "fingerprint"));
   const unsigned long number = 10'000 + std::stoul(hash.substr(0, 7), nullptr, 16) % 90'000;
   root.set(tags::series_number, text(100 * number + static_cast<unsigned long>(std::clamp(slot, 0.0, 99.0))));
 }

@@ -1,7 +1,7 @@
 // The settings that made an image, as JSON in its comments.
 #pragma once
 
-#include "io/attributes.hpp"
+#include "data/attributes.hpp"
 #include "io/dicom/item.hpp"
 
 namespace osem::dicom {

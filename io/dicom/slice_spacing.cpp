@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "data/parallel.hpp"
+#include "data/support/parallel.hpp"
 
 namespace osem::dicom {
 namespace {

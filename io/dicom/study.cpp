@@ -78,7 +78,7 @@ std::optional<double> read_tube_kvp(const Item& root) {
   return root.positive(tags::kvp);
 }
 
-void read_kept(const Item& root, const Kept& kept, Study& study) {
+void read_kept(const Item& root, const Kept& kept, Exam& exam) {
   std::vector<Item> items{root};
   for (const Tag sequence : kept.path) {
     items = items.empty() ? items : items.front().items(sequence);
@@ -90,13 +90,13 @@ void read_kept(const Item& root, const Kept& kept, Study& study) {
       values += text(values.empty() ? "" : "\\", item.text(tag));
     }
     if (!values.empty()) {
-      study.dicom[kept.name(tag)] = values;
+      exam.dicom[kept.name(tag)] = values;
     }
   }
 }
 
-void write_kept(const Item& root, const Kept& kept, const Study& study) {
-  const auto is_known = [&](Tag tag) { return study.dicom.contains(kept.name(tag)); };
+void write_kept(const Item& root, const Kept& kept, const Exam& exam) {
+  const auto is_known = [&](Tag tag) { return exam.dicom.contains(kept.name(tag)); };
   const bool needs_all = kept.rule == Kept::all_or_none || kept.rule == Kept::each_item;
   if (needs_all && !std::ranges::all_of(kept.attributes, is_known)) {
     return;
@@ -105,7 +105,7 @@ void write_kept(const Item& root, const Kept& kept, const Study& study) {
     if (!is_known(tag) && kept.rule != Kept::even_if_empty) {
       continue;
     }
-    const std::string value = is_known(tag) ? study.dicom.at(kept.name(tag)) : "";
+    const std::string value = is_known(tag) ? exam.dicom.at(kept.name(tag)) : "";
     const std::vector<std::string> values = kept.rule == Kept::each_item ? split_values(value) : std::vector{value};
     for (std::size_t position = 0; position < values.size(); ++position) {
       Item item = root;
@@ -133,48 +133,48 @@ void write_required(const Item& root) {
 
 }  // namespace
 
-std::string kept_text(const Study& study, Tag tag) {
-  const auto found = study.dicom.find(keyword(tag));
-  return found == study.dicom.end() ? std::string() : found->second;
+std::string kept_text(const Exam& exam, Tag tag) {
+  const auto found = exam.dicom.find(keyword(tag));
+  return found == exam.dicom.end() ? std::string() : found->second;
 }
 
-Study read_study(const File& file) {
+Exam read_study(const File& file) {
   const Item root = file.root();
-  Study study{.tracers = read_tracers(root),
-              .frame_of_reference = root.text(tags::frame_of_reference_uid),
-              .tube_kvp = read_tube_kvp(root)};
-  read_moments(root, study);
+  Exam exam{.tracers = read_tracers(root),
+            .frame_of_reference = root.text(tags::frame_of_reference_uid),
+            .tube_kvp = read_tube_kvp(root)};
+  read_moments(root, exam);
   for (const Kept& kept : kept_attributes()) {
     if (kept.rule != Kept::only_written) {
-      read_kept(root, kept, study);
+      read_kept(root, kept, exam);
     }
   }
   if (file.is_lossy()) {
-    study.dicom[keyword(tags::lossy_image_compression)] = "01";
+    exam.dicom[keyword(tags::lossy_image_compression)] = "01";
   }
-  return study;
+  return exam;
 }
 
-void write_study(const Item& root, const Study& study) {
+void write_study(const Item& root, const Exam& exam) {
   for (const Tag sequence : {tags::patient_orientation_code_sequence, tags::patient_gantry_relationship_code_sequence,
                              tags::radiopharmaceutical_information_sequence, tags::rotation_information_sequence}) {
     root.set(sequence);
   }
   for (const Kept& kept : kept_attributes()) {
     if (kept.rule != Kept::only_read) {
-      write_kept(root, kept, study);
+      write_kept(root, kept, exam);
     }
   }
   write_required(root);
-  if (!study.frame_of_reference.empty()) {
-    root.set(tags::frame_of_reference_uid, study.frame_of_reference);
+  if (!exam.frame_of_reference.empty()) {
+    root.set(tags::frame_of_reference_uid, exam.frame_of_reference);
     root.set(tags::position_reference_indicator);
   }
-  if (study.tube_kvp) {
-    root.set_numbers(tags::kvp, {*study.tube_kvp});
+  if (exam.tube_kvp) {
+    root.set_numbers(tags::kvp, {*exam.tube_kvp});
   }
-  write_moments(root, study);
-  write_tracers(root, study.tracers);
+  write_moments(root, exam);
+  write_tracers(root, exam.tracers);
 }
 
 }  // namespace osem::dicom

@@ -7,11 +7,11 @@
 namespace osem::dicom {
 
 /// An attribute in a sequence's first item is kept as "SequenceKeyword.Keyword".
-Study read_study(const File& file);
+Exam read_study(const File& file);
 /// One that is in no sequence; empty if the study lacks it.
-std::string kept_text(const Study& study, Tag tag);
+std::string kept_text(const Exam& exam, Tag tag);
 
 /// Also writes, empty, what the standard requires but the study lacks. A study with no UID gets a new one.
-void write_study(const Item& root, const Study& study);
+void write_study(const Item& root, const Exam& exam);
 
 }  // namespace osem::dicom

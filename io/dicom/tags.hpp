@@ -2,14 +2,17 @@
 #pragma once
 
 #include <cstdint>
-#include <ostream>
 #include <string>
+#include "data/support/error.hpp"
 
 namespace osem::dicom {
 
 struct Tag {
   std::uint16_t group;
   std::uint16_t element;
+
+  /// As users can look it up: "Rows (0028,0010)".
+  explicit operator TextPart() const;
 };
 
 /// An attribute in whichever block of its group the creator has taken.
@@ -21,8 +24,6 @@ struct PrivateTag {
 
 /// The standard's, such as "PatientID".
 std::string keyword(Tag tag);
-/// As users can look it up: "Rows (0028,0010)".
-std::ostream& operator<<(std::ostream& stream, Tag tag);
 
 namespace tags {
 

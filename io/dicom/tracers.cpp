@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "data/nuclides.hpp"
+#include "data/physics/nuclides.hpp"
 #include "io/dicom/moments.hpp"
 
 namespace osem::dicom {

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "data/study.hpp"
+#include "data/exam.hpp"
 #include "io/dicom/item.hpp"
 
 namespace osem::dicom {

@@ -120,7 +120,7 @@ bool read_gates(const Item& root, const FrameOrder& order, const std::vector<dou
       if (all_s / summed < stop_s / 2) {
         header.findings.push_back(doubt(Check::time, "by ", tags::time_slot_time, " a view counted for ",
                                         all_s / summed, " s of its ", stop_s,
-                                        " s: if fewer beats were rejected, give --view-time"));
+                                        " s: if fewer beats were rejected, give {view_time}"));
       }
       return true;
     }
@@ -146,7 +146,7 @@ void read_view_times(const Item& root, const FrameOrder& order, ScanHeader& head
   if (order.has_more_intervals) {
     header.findings.push_back({Check::time, is_exact ? Verdict::passed : Verdict::warning,
                                text("only the first R-R interval is used, since the others hold rejected beats",
-                                    is_exact ? "" : "; the file does not say how long they took: give --view-time")});
+                                    is_exact ? "" : "; the file does not say how long they took: give {view_time}")});
   }
 }
 

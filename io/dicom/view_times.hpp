@@ -1,7 +1,7 @@
 // When each view of an NM file started, and for how long each of its time slots counted.
 #pragma once
 
-#include "io/contents.hpp"
+#include "data/contents.hpp"
 #include "io/dicom/frame_order.hpp"
 
 namespace osem::dicom {

@@ -2,16 +2,16 @@
 #include <algorithm>
 #include <cmath>
 
-#include "data/memory_size.hpp"
-#include "data/parallel.hpp"
+#include "data/metadata.hpp"
+#include "data/placement.hpp"
+#include "data/support/memory_size.hpp"
+#include "data/support/parallel.hpp"
+#include "data/support/stored_values.hpp"
 #include "io/dicom/dicom.hpp"
 #include "io/dicom/kind.hpp"
 #include "io/dicom/settings.hpp"
 #include "io/dicom/slices.hpp"
 #include "io/dicom/study.hpp"
-#include "io/metadata.hpp"
-#include "io/placement.hpp"
-#include "io/stored_values.hpp"
 
 namespace osem::dicom {
 namespace {
@@ -91,7 +91,7 @@ Volume read_volume(const FilePath& file_or_folder) {
   Volume volume{read_slices(files, stack), stack.placement, stack.slices.front().scale.units, read_study(first),
                 stack.findings};
   if (files.size() > 1) {
-    volume.study.dicom.erase(keyword(tags::sop_instance_uid));
+    volume.exam.dicom.erase(keyword(tags::sop_instance_uid));
   }
   const StoredSettings settings = read_settings(first.root());
   if (settings.is_backwards && volume.placement) {
@@ -99,8 +99,8 @@ Volume read_volume(const FilePath& file_or_folder) {
     reverse_outer_axis(volume.image.values(), stack.shape.slices);
   }
   // Release 0.1.0 gave the moment only among its settings.
-  if (volume.study.corrected_to && !volume.study.corrected_to->seconds) {
-    volume.study.corrected_to = find_study(settings.attributes).corrected_to.value_or(Moment{});
+  if (volume.exam.corrected_to && !volume.exam.corrected_to->seconds) {
+    volume.exam.corrected_to = find_exam(settings.attributes).corrected_to.value_or(Moment{});
   }
   return volume;
 }

@@ -6,7 +6,7 @@
 #include <system_error>
 #include <vector>
 
-#include "io/unpacked.hpp"
+#include "io/support/unpacked.hpp"
 
 namespace osem::hdf5 {
 namespace {

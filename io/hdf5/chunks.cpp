@@ -4,8 +4,8 @@
 #include <cmath>
 #include <set>
 
-#include "data/error.hpp"
-#include "data/limits.hpp"
+#include "data/support/error.hpp"
+#include "data/support/limits.hpp"
 
 namespace osem::hdf5 {
 

@@ -6,10 +6,10 @@
 #include <limits>
 #include <type_traits>
 
-#include "data/error.hpp"
-#include "io/descriptor.hpp"
+#include "data/support/error.hpp"
 #include "io/hdf5/bands.hpp"
 #include "io/hdf5/read_attributes.hpp"
+#include "io/support/descriptor.hpp"
 
 namespace osem::hdf5 {
 

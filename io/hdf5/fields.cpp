@@ -5,11 +5,11 @@
 #include <sstream>
 #include <string_view>
 
-#include "data/edit_distance.hpp"
-#include "data/limits.hpp"
-#include "data/words.hpp"
-#include "io/text_file.hpp"
-#include "io/unit_names.hpp"
+#include "data/support/edit_distance.hpp"
+#include "data/support/limits.hpp"
+#include "data/support/words.hpp"
+#include "io/support/text_file.hpp"
+#include "io/support/unit_names.hpp"
 
 namespace osem::hdf5 {
 namespace {

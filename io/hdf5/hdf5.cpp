@@ -4,10 +4,10 @@
 #include <fstream>
 #include <string_view>
 
+#include "data/placement.hpp"
 #include "io/hdf5/fields.hpp"
 #include "io/hdf5/layouts.hpp"
 #include "io/hdf5/trial.hpp"
-#include "io/placement.hpp"
 
 namespace osem::hdf5 {
 namespace {

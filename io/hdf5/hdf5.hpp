@@ -1,9 +1,9 @@
 // HDF5 files, without the library's types. formats.hpp says what each function must do.
 #pragma once
 
-#include "io/contents.hpp"
-#include "io/output_file.hpp"
-#include "io/volume_view.hpp"
+#include "data/contents.hpp"
+#include "data/volume_view.hpp"
+#include "io/output/output_file.hpp"
 
 namespace osem::hdf5 {
 

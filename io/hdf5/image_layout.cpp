@@ -1,6 +1,6 @@
+#include "data/metadata.hpp"
+#include "data/placement.hpp"
 #include "io/hdf5/layouts.hpp"
-#include "io/metadata.hpp"
-#include "io/placement.hpp"
 
 namespace osem::hdf5 {
 namespace {
@@ -16,7 +16,7 @@ ImageShape image_shape(const Dataset& image) {
 }
 
 void store_label(Writer& file, const VolumeLabel& label) {
-  file.add_attributes(merged(describe(label.units), describe(label.study)));
+  file.add_attributes(merged(describe(label.units), describe(label.exam)));
   if (!label.placement) {
     return;
   }
@@ -66,7 +66,7 @@ Volume load_volume(const Reader& file) {
   if (!placement && header.spacing.voxel_size_mm && header.spacing.slice_size_mm) {
     placement = centred_placement(header.shape, header.spacing);
   }
-  return {load_image(file, {0, header.shape.slices}), placement, find_units(attributes), find_study(attributes)};
+  return {load_image(file, {0, header.shape.slices}), placement, find_units(attributes), find_exam(attributes)};
 }
 
 void store_image(Writer& file, const VolumeView& volume) {
@@ -75,7 +75,7 @@ void store_image(Writer& file, const VolumeView& volume) {
   if (volume.deviation != nullptr) {
     file.add("/std", volume.deviation->values(), {shape.slices, shape.ny, shape.nx});
   }
-  store_label(file, {volume.placement, volume.units, volume.study});
+  store_label(file, {volume.placement, volume.units, volume.exam});
 }
 
 Index reserve_image(Writer& file, const ImageShape& shape, const VolumeLabel& label) {

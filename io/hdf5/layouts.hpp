@@ -1,10 +1,10 @@
 // Where tables, scans and images are in an HDF5 file. docs/files.md describes the layouts.
 #pragma once
 
-#include "io/contents.hpp"
+#include "data/contents.hpp"
+#include "data/volume_view.hpp"
 #include "io/hdf5/reader.hpp"
 #include "io/hdf5/writer.hpp"
-#include "io/volume_view.hpp"
 
 namespace osem::hdf5 {
 

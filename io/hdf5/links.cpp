@@ -11,9 +11,10 @@
 #include <cstdlib>
 #include <map>
 
+#include <sstream>
 #include "io/hdf5/chunks.hpp"
-#include "io/linked_file.hpp"
-#include "io/text_file.hpp"
+#include "io/support/linked_file.hpp"
+#include "io/support/text_file.hpp"
 
 namespace osem::hdf5 {
 namespace {

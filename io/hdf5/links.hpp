@@ -1,11 +1,11 @@
 // Opening an object that may be in other files: behind links, in external storage, or as a virtual dataset.
 // The library would open any file that a name leads to, and would read zeros where one is missing. So every name is
-// checked here first, by the rule in io/linked_file.hpp. Errors are InputError, without the first file's name.
+// checked here first, by the rule in io/support/linked_file.hpp. Errors are InputError, without the first file's name.
 #pragma once
 
 #include <set>
 
-#include "io/file_error.hpp"
+#include "data/support/file_error.hpp"
 #include "io/hdf5/handle.hpp"
 
 namespace osem::hdf5 {

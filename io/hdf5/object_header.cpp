@@ -5,11 +5,11 @@
 #include <string_view>
 #include <vector>
 
-#include "data/limits.hpp"
-#include "io/descriptor.hpp"
+#include "data/support/limits.hpp"
+#include "data/support/words.hpp"
 #include "io/hdf5/read_attributes.hpp"
-#include "io/letter_case.hpp"
-#include "io/raw.hpp"
+#include "io/raw/raw.hpp"
+#include "io/support/descriptor.hpp"
 
 namespace osem::hdf5 {
 namespace {

@@ -3,7 +3,7 @@
 // the HDF5 File Format Specification: version 2 object headers, version 3 attribute messages and the global heap.
 #pragma once
 
-#include "io/attributes.hpp"
+#include "data/attributes.hpp"
 #include "io/hdf5/handle.hpp"
 
 namespace osem::hdf5 {

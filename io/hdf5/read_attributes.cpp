@@ -3,11 +3,11 @@
 #include <array>
 #include <cmath>
 
-#include "data/error.hpp"
-#include "data/limits.hpp"
+#include "data/metadata.hpp"
+#include "data/support/error.hpp"
+#include "data/support/limits.hpp"
+#include "data/support/words.hpp"
 #include "io/hdf5/object_header.hpp"
-#include "io/letter_case.hpp"
-#include "io/metadata.hpp"
 
 namespace osem::hdf5 {
 namespace {

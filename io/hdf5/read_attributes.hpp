@@ -5,9 +5,9 @@
 #include <span>
 #include <string_view>
 
-#include "io/attributes.hpp"
+#include "data/attributes.hpp"
+#include "data/support/stored_values.hpp"
 #include "io/hdf5/handle.hpp"
-#include "io/stored_values.hpp"
 
 namespace osem::hdf5 {
 

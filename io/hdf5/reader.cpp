@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <tuple>
 
-#include "data/limits.hpp"
+#include "data/support/limits.hpp"
+#include "data/support/words.hpp"
 #include "io/hdf5/chunks.hpp"
 #include "io/hdf5/fields.hpp"
 #include "io/hdf5/links.hpp"
 #include "io/hdf5/read_attributes.hpp"
-#include "io/letter_case.hpp"
 
 namespace osem::hdf5 {
 namespace {

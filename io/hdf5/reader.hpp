@@ -6,8 +6,8 @@
 #include <optional>
 #include <set>
 
-#include "io/contents.hpp"
-#include "io/file_error.hpp"
+#include "data/contents.hpp"
+#include "data/support/file_error.hpp"
 #include "io/hdf5/dataset.hpp"
 
 namespace osem::hdf5 {

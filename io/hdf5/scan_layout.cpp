@@ -2,12 +2,12 @@
 #include <cmath>
 #include <numbers>
 
-#include "data/limits.hpp"
-#include "data/validity.hpp"
+#include "data/metadata.hpp"
+#include "data/support/limits.hpp"
+#include "data/support/validity.hpp"
+#include "data/support/words.hpp"
 #include "io/hdf5/fields.hpp"
 #include "io/hdf5/layouts.hpp"
-#include "io/letter_case.hpp"
-#include "io/metadata.hpp"
 
 namespace osem::hdf5 {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "data/error.hpp"
+#include "data/support/error.hpp"
 
 namespace osem::hdf5 {
 namespace {
@@ -60,7 +60,7 @@ Index infer_views(const Dataset& indices, const Dataset& normalization, const Ta
     return divide_exactly(indices, hints.size->ny * hints.size->nx,
                           text("views of ", hints.size->nx, "x", hints.size->ny, " voxels"));
   }
-  throw InputError("the tables are flat, so their shape is unknown without a scan: give --size");
+  throw InputError("the tables are flat, so their shape is unknown without a scan: give {size}");
 }
 
 GridSize infer_grid(const Dataset& indices, Index views, const std::optional<GridSize>& size) {
@@ -72,7 +72,7 @@ GridSize infer_grid(const Dataset& indices, Index views, const std::optional<Gri
   const GridSize grid = size.value_or(GridSize{side, side});
   if (grid.ny * grid.nx != voxels) {
     throw InputError(indices.name(), " has ", voxels, " voxels a view, which is not ",
-                     size ? text(grid.nx, "x", grid.ny) : "a square grid", ": give the grid with --size NXxNY");
+                     size ? text(grid.nx, "x", grid.ny) : "a square grid", ": give the grid with {size} NXxNY");
   }
   return grid;
 }

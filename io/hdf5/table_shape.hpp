@@ -1,7 +1,7 @@
 // The shape of stored tables, any of which may be flat.
 #pragma once
 
-#include "io/contents.hpp"
+#include "data/contents.hpp"
 #include "io/hdf5/dataset.hpp"
 
 namespace osem::hdf5 {

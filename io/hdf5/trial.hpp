@@ -2,7 +2,7 @@
 // other, and cannot end a batch, a process that can be spared reads it first.
 #pragma once
 
-#include "io/file_error.hpp"
+#include "data/support/file_error.hpp"
 
 namespace osem::hdf5 {
 

@@ -3,7 +3,7 @@
 #include <cerrno>
 #include <system_error>
 
-#include "data/validity.hpp"
+#include "data/support/validity.hpp"
 
 namespace osem::hdf5 {
 namespace {

@@ -5,10 +5,10 @@
 #include <optional>
 #include <span>
 
-#include "io/attributes.hpp"
-#include "io/file_error.hpp"
+#include "data/attributes.hpp"
+#include "data/support/file_error.hpp"
+#include "data/support/stored_values.hpp"
 #include "io/hdf5/handle.hpp"
-#include "io/stored_values.hpp"
 
 namespace osem::hdf5 {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "io/interfile/header.hpp"
-#include "io/raw.hpp"
+#include "io/raw/raw.hpp"
 
 namespace osem::interfile {
 

@@ -4,10 +4,10 @@
 #include <charconv>
 #include <cmath>
 
-#include "data/limits.hpp"
-#include "io/letter_case.hpp"
-#include "io/linked_file.hpp"
-#include "io/metadata.hpp"
+#include "data/metadata.hpp"
+#include "data/support/limits.hpp"
+#include "data/support/words.hpp"
+#include "io/support/linked_file.hpp"
 
 namespace osem::interfile {
 namespace {

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "io/attributes.hpp"
-#include "io/text_file.hpp"
+#include "data/attributes.hpp"
+#include "io/support/text_file.hpp"
 
 namespace osem::interfile {
 

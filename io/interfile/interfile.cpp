@@ -5,7 +5,7 @@
 #include "io/interfile/data_file.hpp"
 #include "io/interfile/kinds.hpp"
 #include "io/interfile/posture.hpp"
-#include "io/raw_type.hpp"
+#include "io/raw/raw_type.hpp"
 
 namespace osem::interfile {
 namespace {

@@ -1,7 +1,7 @@
 // The kinds of data that osem reads from Interfile. docs/interfile.md lists the keys of each.
 #pragma once
 
-#include "io/contents.hpp"
+#include "data/contents.hpp"
 #include "io/interfile/header.hpp"
 
 namespace osem::interfile {

@@ -69,7 +69,7 @@ void explain_start(const Header& header, Dialect dialect, double start_deg, Scan
       text("start angle ", start_deg, " is read in ", rule, ", so the first view is at ",
            dicom_angle_deg(start_deg, dialect), " degrees",
            in_doubt ? "; that is unchecked for this header, so look at the image's orientation" : "",
-           "; --start-angle overrides it");
+           "; {start_angle} overrides it");
   if (in_doubt) {
     scan.findings.push_back(doubt(Check::angles, reading));
   } else {
@@ -90,7 +90,7 @@ std::vector<double> read_angles(const Header& header, Dialect dialect, ScanHeade
   if (directions[0].value.empty()) {
     scan.findings.push_back(doubt(
         Check::angles,
-        "the header has no `direction of rotation`: CW is assumed; if the image is mirrored, give --direction ccw"));
+        "the header has no `direction of rotation`: CW is assumed; if the image is mirrored, give {direction} ccw"));
   }
   if (starts[0].value.empty()) {
     scan.findings.push_back(doubt(Check::angles, "the header has no `start angle`: 0 is assumed"));
@@ -281,13 +281,13 @@ void read_orbit(const Header& header, ScanHeader& scan) {
     if (to_number(header.value({key})).value_or(0) != 0) {
       scan.findings.push_back(
           doubt(Check::centre, "`", key, "` is ", header.value({key}),
-                " but is not used, because writers differ on its sign: give --centre if it matters"));
+                " but is not used, because writers differ on its sign: give {centre} if it matters"));
     }
   }
   const double first_deg = to_number(header.value({"first projection angle in data set"})).value_or(0);
   if (first_deg != 0 && first_deg != to_number(header.value({"start angle"}))) {
     scan.findings.push_back(doubt(Check::angles, "`first projection angle in data set` is ", first_deg, " but is not ",
-                                  "used, because writers differ on its sign: give --start-angle if it matters"));
+                                  "used, because writers differ on its sign: give {start_angle} if it matters"));
   }
 }
 
@@ -296,7 +296,7 @@ void read_times(const Header& header, ScanHeader& scan) {
   acquisition.view_duration_s = read_durations(header, scan);
   acquisition.view_start_s = read_starts(header, scan);
   if (acquisition.view_start_s.empty()) {
-    acquisition.study.start = later(acquisition.study.start, read_time_frame(header).start_s);
+    acquisition.exam.start = later(acquisition.exam.start, read_time_frame(header).start_s);
   }
 }
 

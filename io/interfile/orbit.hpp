@@ -1,7 +1,7 @@
 // Where and when each view of a SPECT scan was taken.
 #pragma once
 
-#include "io/contents.hpp"
+#include "data/contents.hpp"
 #include "io/interfile/header.hpp"
 
 namespace osem::interfile {

@@ -1,8 +1,8 @@
 // How the patient lay. A header's axes are the gantry's: those of a patient who lies supine and head first.
 #pragma once
 
+#include "data/placement.hpp"
 #include "io/interfile/kinds.hpp"
-#include "io/placement.hpp"
 
 namespace osem::interfile {
 

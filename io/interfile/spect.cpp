@@ -1,12 +1,12 @@
 #include <algorithm>
 
-#include "data/limits.hpp"
-#include "data/validity.hpp"
+#include "data/metadata.hpp"
+#include "data/support/limits.hpp"
+#include "data/support/validity.hpp"
 #include "io/interfile/dialect.hpp"
 #include "io/interfile/kinds.hpp"
 #include "io/interfile/orbit.hpp"
 #include "io/interfile/study.hpp"
-#include "io/metadata.hpp"
 
 namespace osem::interfile {
 namespace {
@@ -79,7 +79,7 @@ Acquisition read_acquisition(const Header& header) {
   const Attributes own = header.own_attributes();
   Acquisition acquisition = find_acquisition(own);
   acquisition.modality = Modality::spect;
-  acquisition.study = describe_study(header);
+  acquisition.exam = describe_study(header);
   acquisition.time_slots = 1;
   acquisition.slot_shares.clear();
   acquisition.heads = header.whole({"number of detector heads"}, 1);

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "data/nuclides.hpp"
+#include "data/metadata.hpp"
+#include "data/physics/nuclides.hpp"
 #include "io/interfile/dialect.hpp"
-#include "io/metadata.hpp"
 
 namespace osem::interfile {
 namespace {
@@ -127,19 +127,19 @@ std::map<std::string, std::string> read_patient(const Header& header) {
 
 }  // namespace
 
-Study describe_study(const Header& header) {
-  Study study = find_study(header.own_attributes());
-  if (study.start == Moment{}) {
-    study.start = read_moment(header, {"study date"}, {"study time"});
+Exam describe_study(const Header& header) {
+  Exam exam = find_exam(header.own_attributes());
+  if (exam.start == Moment{}) {
+    exam.start = read_moment(header, {"study date"}, {"study time"});
   }
-  if (study.tracers.empty()) {
-    study.tracers = read_tracers(header, study.start);
+  if (exam.tracers.empty()) {
+    exam.tracers = read_tracers(header, exam.start);
   }
-  if (!study.corrected_to) {
-    study.corrected_to = read_corrected_to(header);
+  if (!exam.corrected_to) {
+    exam.corrected_to = read_corrected_to(header);
   }
-  study.dicom.merge(read_patient(header));
-  return study;
+  exam.dicom.merge(read_patient(header));
+  return exam;
 }
 
 TimeFrame read_time_frame(const Header& header) {

@@ -1,13 +1,13 @@
 // Who was scanned, when and with what, under the keys of STIR, XMedCon and Siemens.
 #pragma once
 
-#include "io/contents.hpp"
+#include "data/contents.hpp"
 #include "io/interfile/header.hpp"
 
 namespace osem::interfile {
 
 /// osem's own comments come before the keys.
-Study describe_study(const Header& header);
+Exam describe_study(const Header& header);
 
 struct TimeFrame {
   double start_s = 0;  ///< From the study's time.

@@ -1,13 +1,13 @@
 #include <algorithm>
 #include <cmath>
 
-#include "data/memory_size.hpp"
+#include "data/metadata.hpp"
+#include "data/placement.hpp"
+#include "data/support/memory_size.hpp"
 #include "io/interfile/data_file.hpp"
 #include "io/interfile/dialect.hpp"
 #include "io/interfile/posture.hpp"
 #include "io/interfile/study.hpp"
-#include "io/metadata.hpp"
-#include "io/placement.hpp"
 
 namespace osem::interfile {
 namespace {

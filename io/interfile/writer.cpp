@@ -7,14 +7,14 @@
 #include <numeric>
 #include <utility>
 
-#include "data/nuclides.hpp"
+#include "data/metadata.hpp"
+#include "data/physics/nuclides.hpp"
+#include "data/placement.hpp"
+#include "data/support/words.hpp"
 #include "io/interfile/dialect.hpp"
 #include "io/interfile/interfile.hpp"
 #include "io/interfile/kinds.hpp"
 #include "io/interfile/orbit.hpp"
-#include "io/letter_case.hpp"
-#include "io/metadata.hpp"
-#include "io/placement.hpp"
 
 namespace osem::interfile {
 namespace {
@@ -38,7 +38,7 @@ std::string list_text(std::span<const double> numbers) {
 class HeaderWriter {
  public:
   /// Writes the keys that scans and volumes share.
-  HeaderWriter(const OutputFile& file, const char* stir_data_ending, const Study& study, Index images,
+  HeaderWriter(const OutputFile& file, const char* stir_data_ending, const Exam& exam, Index images,
                bool is_pet = false)
       : file_(file),
         for_stir_(!lower_case(file.path().string()).ends_with(".h33")),
@@ -58,12 +58,12 @@ class HeaderWriter {
     add("!GENERAL IMAGE DATA");
     add("!type of data", is_pet_ ? "PET" : "Tomographic");
     add("!total number of images", text(images));
-    if (study.start.day && study.start.seconds) {
-      add("study date", date_text(study.start, ":"));
-      add("study time", time_text({.seconds = std::floor(*study.start.seconds)}, ":"));
+    if (exam.start.day && exam.start.seconds) {
+      add("study date", date_text(exam.start, ":"));
+      add("study time", time_text({.seconds = std::floor(*exam.start.seconds)}, ":"));
     }
     add("imagedata byte order", std::endian::native == std::endian::little ? "LITTLEENDIAN" : "BIGENDIAN");
-    add_nuclide(study);
+    add_nuclide(exam);
   }
 
   [[nodiscard]] bool for_stir() const { return for_stir_; }
@@ -139,16 +139,16 @@ class HeaderWriter {
 
  private:
   /// STIR knows one, and by osem's names too. Any other name may come from a file, and stays in the comments.
-  void add_nuclide(const Study& study) {
-    const std::optional<Nuclide> known = find_nuclide(study.nuclide());
-    if (for_stir_ && !study.tracers.empty()) {
+  void add_nuclide(const Exam& exam) {
+    const std::optional<Nuclide> known = find_nuclide(exam.nuclide());
+    if (for_stir_ && !exam.tracers.empty()) {
       add("number of radionuclides", "1");
-      add("radionuclide halflife (sec) [1]", known ? known->half_life_s : study.tracers[0].half_life_s);
+      add("radionuclide halflife (sec) [1]", known ? known->half_life_s : exam.tracers[0].half_life_s);
     }
     if (known) {
       add(for_stir_ ? "radionuclide name [1]" : "isotope", known->name);
     }
-    if (study.corrected_to) {
+    if (exam.corrected_to) {
       add("decay corrected", "Y");
     }
   }
@@ -277,7 +277,7 @@ void write_volume(const OutputFile& file, const VolumeView& volume, const Attrib
   placement = rises ? reversed(placement, 2, shape.slices) : placement;
   const Point sizes = voxel_sizes_mm(placement);
 
-  HeaderWriter header(file, ".v", volume.study, shape.slices, lower_case(find_text(settings, "modality")) == "pet");
+  HeaderWriter header(file, ".v", volume.exam, shape.slices, lower_case(find_text(settings, "modality")) == "pet");
   if (const std::optional<EnergyRange> range = find_range(settings)) {
     header.add("number of energy windows", "1");
     header.add_window(1, *range);
@@ -313,7 +313,7 @@ void write_volume(const OutputFile& file, const VolumeView& volume, const Attrib
   } else if (rises) {
     header.add(backwards_key, "Y");
   }
-  Attributes own = merged(merged(describe(volume.units), describe(volume.study)), settings);
+  Attributes own = merged(merged(describe(volume.units), describe(volume.exam)), settings);
   header.write(merged(describe(placement), own), parts_of(volume.image.values(), shape.slices, rises));
 }
 
@@ -329,7 +329,7 @@ void write_scan(const OutputFile& file, const ScanView& scan, const Attributes& 
   }
 
   const Index windows = std::ssize(acquisition.windows);
-  HeaderWriter header(file, ".s", acquisition.study, windows * views);
+  HeaderWriter header(file, ".s", acquisition.exam, windows * views);
   header.add("number of energy windows", text(windows));
   std::vector<Buffer<float>> projections(windows);
   std::vector<std::span<const std::byte>> data;

@@ -6,8 +6,8 @@
 #include <charconv>
 #include <cmath>
 
-#include "io/metadata.hpp"
-#include "io/placement.hpp"
+#include "data/metadata.hpp"
+#include "data/placement.hpp"
 
 namespace osem::nifti {
 namespace {

@@ -8,7 +8,8 @@
 #include <cerrno>
 #include <system_error>
 
-#include "io/unpacked.hpp"
+#include <fmt/core.h>
+#include "io/support/unpacked.hpp"
 
 namespace osem::nifti {
 namespace {
@@ -99,7 +100,7 @@ Index GzipReader::most_bytes() const {
 }
 
 std::string checksum(std::span<const float> values) {
-  return text(std::hex, crc32_z(0, reinterpret_cast<const Bytef*>(values.data()), values.size_bytes()));
+  return fmt::format("{:x}", crc32_z(0, reinterpret_cast<const Bytef*>(values.data()), values.size_bytes()));
 }
 
 void write_gzip(const FilePath& file, const std::vector<std::span<const std::byte>>& parts) {

@@ -5,9 +5,9 @@
 #include <span>
 #include <vector>
 
-#include "data/index.hpp"
-#include "io/descriptor.hpp"
-#include "io/file_error.hpp"
+#include "data/support/file_error.hpp"
+#include "data/support/index.hpp"
+#include "io/support/descriptor.hpp"
 
 struct gzFile_s;
 

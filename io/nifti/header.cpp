@@ -7,8 +7,8 @@
 #include <cstring>
 #include <map>
 
-#include "data/limits.hpp"
-#include "io/metadata.hpp"
+#include "data/metadata.hpp"
+#include "data/support/limits.hpp"
 
 namespace osem::nifti {
 namespace {

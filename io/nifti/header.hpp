@@ -4,8 +4,8 @@
 
 #include <bit>
 
+#include "data/attributes.hpp"
 #include "data/volume.hpp"
-#include "io/attributes.hpp"
 #include "io/nifti/gzip.hpp"
 
 namespace osem::nifti {

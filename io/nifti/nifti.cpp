@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "data/memory_size.hpp"
-#include "io/letter_case.hpp"
-#include "io/metadata.hpp"
+#include "data/metadata.hpp"
+#include "data/placement.hpp"
+#include "data/support/memory_size.hpp"
+#include "data/support/words.hpp"
 #include "io/nifti/forms.hpp"
-#include "io/placement.hpp"
-#include "io/raw.hpp"
+#include "io/raw/raw.hpp"
 
 namespace osem::nifti {
 namespace {
@@ -149,14 +149,14 @@ Volume read_volume(const FilePath& file) {
   const bool is_unchanged = find_text(header.attributes, "values_crc32") == checksum(image.values());
   Volume volume{.image = std::move(image),
                 .units = is_unchanged ? find_units(header.attributes) : Units::unknown,
-                .study = find_study(header.attributes)};
+                .exam = find_exam(header.attributes)};
   place_volume(header, volume);
   return volume;
 }
 
 void write_volume(const OutputFile& file, const VolumeView& volume, const Attributes& settings) {
   const ImageShape& shape = volume.image.shape();
-  Attributes own = without_identity(merged(merged(describe(volume.units), describe(volume.study)), settings));
+  Attributes own = without_identity(merged(merged(describe(volume.units), describe(volume.exam)), settings));
   own["osem_content"] = "image";
   own["values_crc32"] = checksum(volume.image.values());
   const std::string units = find_text(own, "units");

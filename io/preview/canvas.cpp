@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "data/error.hpp"
+#include "data/support/error.hpp"
 
 namespace osem::preview {
 

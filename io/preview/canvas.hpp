@@ -4,7 +4,7 @@
 #include <array>
 #include <vector>
 
-#include "data/index.hpp"
+#include "data/support/index.hpp"
 
 namespace osem::preview {
 

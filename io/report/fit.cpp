@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "data/model.hpp"
-#include "data/validity.hpp"
+#include "data/support/validity.hpp"
 
 namespace osem {
 namespace {

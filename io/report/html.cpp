@@ -1,9 +1,8 @@
 #include "io/report/html.hpp"
 
-#include <iomanip>
-
-#include "data/error.hpp"
-#include "io/metadata.hpp"
+#include <fmt/core.h>
+#include "data/metadata.hpp"
+#include "data/support/error.hpp"
 
 namespace osem::report {
 namespace {
@@ -33,7 +32,7 @@ std::string escaped(std::string_view words) {
     if (markup.find(letter) != std::string_view::npos) {
       result += "&#" + std::to_string(code) + ';';
     } else if ((code < ' ' && letter != '\n') || code == delete_code) {
-      result += text("\\x", std::hex, std::setfill('0'), std::setw(2), code);
+      result += fmt::format("\\x{:02x}", code);
     } else {
       result += letter;
     }

@@ -4,9 +4,9 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "data/parallel.hpp"
-#include "io/metadata.hpp"
-#include "io/placement.hpp"
+#include "data/metadata.hpp"
+#include "data/placement.hpp"
+#include "data/support/parallel.hpp"
 #include "io/preview/focus.hpp"
 #include "io/report/packing.hpp"
 

@@ -4,8 +4,7 @@
 #include <array>
 #include <tuple>
 
-#include "data/words.hpp"
-#include "io/letter_case.hpp"
+#include "data/support/words.hpp"
 
 namespace osem::report {
 namespace {
@@ -91,15 +90,15 @@ bool identifies(std::string_view keyword) {
 
 }  // namespace
 
-Redactor::Redactor(std::span<const FilePath> files, std::span<const Study> studies) {
+Redactor::Redactor(std::span<const FilePath> files, std::span<const Exam> studies) {
   for (std::size_t index = 0; index < files.size(); ++index) {
     add_file(files[index], text("[file ", index + 1, "]"));
   }
-  for (const Study& study : studies) {
-    for (const std::string& value : {date_text(study.start), time_text(study.start), study.frame_of_reference}) {
+  for (const Exam& exam : studies) {
+    for (const std::string& value : {date_text(exam.start), time_text(exam.start), exam.frame_of_reference}) {
       add_value(value);
     }
-    for (const auto& [keyword, value] : study.dicom) {
+    for (const auto& [keyword, value] : exam.dicom) {
       if (identifies(keyword)) {
         add_value(value);
       }

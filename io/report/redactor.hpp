@@ -6,15 +6,15 @@
 #include <string_view>
 #include <vector>
 
+#include "data/attributes.hpp"
+#include "data/support/file_error.hpp"
 #include "data/volume.hpp"
-#include "io/attributes.hpp"
-#include "io/file_error.hpp"
 
 namespace osem::report {
 
 class Redactor {
  public:
-  Redactor(std::span<const FilePath> files, std::span<const Study> studies);
+  Redactor(std::span<const FilePath> files, std::span<const Exam> studies);
 
   /// The files become "[file 1]" and so on. The studies' values become "[removed]", as does any other word that looks
   /// like a path, a date or a UID.

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <iomanip>
 #include <numeric>
 
-#include "io/metadata.hpp"
-#include "io/placement.hpp"
-#include "io/region_table.hpp"
+#include <fmt/core.h>
+#include "data/metadata.hpp"
+#include "data/placement.hpp"
+#include "io/csv/region_table.hpp"
 #include "io/report/assets.hpp"
 #include "io/report/html.hpp"
 #include "io/report/page_data.hpp"
@@ -21,7 +21,7 @@ using report::Rows;
 
 std::string fixed(double value, int decimals) {
   const bool rounds_to_zero = std::abs(value) < 0.5 * std::pow(10, -decimals);
-  return text(std::fixed, std::setprecision(decimals), rounds_to_zero ? 0 : value);
+  return fmt::format("{:.{}f}", rounds_to_zero ? 0 : value, decimals);
 }
 
 std::string section(const std::string& title, const std::string& markup, const std::string& note = {}) {
@@ -32,10 +32,10 @@ std::string section(const std::string& title, const std::string& markup, const s
 
 /// The same report, with nothing in its text that names the patient.
 Report anonymous(Report report) {
-  std::vector<Study> studies{report.volume.study};
-  std::ranges::transform(report.acquisitions, std::back_inserter(studies), &Acquisition::study);
+  std::vector<Exam> studies{report.volume.exam};
+  std::ranges::transform(report.acquisitions, std::back_inserter(studies), &Acquisition::exam);
   const report::Redactor redacted(report.files, studies);
-  report.volume.study = {.tracers{{redacted(report.volume.study.nuclide())}}};
+  report.volume.exam = {.tracers{{redacted(report.volume.exam.nuclide())}}};
   for (Acquisition& acquisition : report.acquisitions) {
     for (std::string* words : {&acquisition.manufacturer, &acquisition.model, &acquisition.collimator_name}) {
       *words = redacted(*words);
@@ -55,7 +55,7 @@ void add_known(Rows& rows, const std::string& heading, const std::string& value)
   }
 }
 
-Rows identity_rows(const Study& study) {
+Rows identity_rows(const Exam& exam) {
   Rows rows;
   for (const auto& [heading, keyword] : {std::pair{"Patient", "PatientName"},
                                          {"Patient ID", "PatientID"},
@@ -63,9 +63,9 @@ Rows identity_rows(const Study& study) {
                                          {"Accession number", "AccessionNumber"},
                                          {"Study", "StudyDescription"},
                                          {"Study UID", "StudyInstanceUID"}}) {
-    add_known(rows, heading, study.dicom.contains(keyword) ? study.dicom.at(keyword) : "");
+    add_known(rows, heading, exam.dicom.contains(keyword) ? exam.dicom.at(keyword) : "");
   }
-  add_known(rows, "Scan started", date_text(study.start) + ' ' + time_text(study.start));
+  add_known(rows, "Scan started", date_text(exam.start) + ' ' + time_text(exam.start));
   return rows;
 }
 
@@ -74,7 +74,7 @@ std::string describe_view_times(const std::vector<Acquisition>& acquisitions) {
   for (const Acquisition& acquisition : acquisitions) {
     if (const std::vector<double>& seconds = acquisition.view_duration_s; !seconds.empty()) {
       const double mean = std::accumulate(seconds.begin(), seconds.end(), 0.0) / static_cast<double>(seconds.size());
-      times += text(times.empty() ? "" : ", ", std::setprecision(4), mean, " s");
+      times += text(times.empty() ? "" : ", ", fmt::format("{:.4g} s", mean));
     }
   }
   return times;
@@ -82,8 +82,8 @@ std::string describe_view_times(const std::vector<Acquisition>& acquisitions) {
 
 Rows summary_rows(const Report& report) {
   const VolumeView& volume = report.volume;
-  Rows rows = identity_rows(volume.study);
-  add_known(rows, "Nuclide", volume.study.nuclide());
+  Rows rows = identity_rows(volume.exam);
+  add_known(rows, "Nuclide", volume.exam.nuclide());
   if (!report.acquisitions.empty()) {
     const Acquisition& first = report.acquisitions.front();
     add_known(rows, "Scanner", first.manufacturer + ' ' + first.model);
@@ -95,7 +95,7 @@ Rows summary_rows(const Report& report) {
   rows.push_back({"Matrix", text(shape.nx, " x ", shape.ny, " x ", shape.slices)});
   if (volume.placement) {
     const auto [x, y, z] = voxel_sizes_mm(*volume.placement);
-    rows.push_back({"Voxel", text(std::setprecision(4), x, " x ", y, " x ", z, " mm")});
+    rows.push_back({"Voxel", fmt::format("{:.4g} x {:.4g} x {:.4g} mm", x, y, z)});
   }
   add_known(rows, "Units", find_text(describe(volume.units), "units"));
   return rows;
@@ -119,7 +119,7 @@ std::string check_section(const std::vector<Finding>& findings) {
   }
   return section("Checks", report::row_table(rows),
                  "A check that is not listed had nothing to go by, or nothing to measure. An accepted one would have "
-                 "refused the study, but for --accept.");
+                 "refused the study, but was overruled.");
 }
 
 std::string region_section(const std::optional<RegionTable>& regions) {
@@ -153,7 +153,7 @@ Rows setting_rows(const Attributes& settings) {
   Rows rows;
   for (const auto& [name, value] : settings) {
     constexpr int digits = 8;
-    rows.push_back({name, std::visit([](const auto& held) { return text(std::setprecision(digits), held); }, value)});
+    rows.push_back({name, attribute_text(value, digits)});
   }
   return rows;
 }

@@ -6,12 +6,12 @@
 #include <vector>
 
 #include "data/acquisition.hpp"
+#include "data/attributes.hpp"
 #include "data/checks.hpp"
 #include "data/regions.hpp"
-#include "io/attributes.hpp"
-#include "io/file_error.hpp"
+#include "data/support/file_error.hpp"
+#include "data/volume_view.hpp"
 #include "io/report/fit.hpp"
-#include "io/volume_view.hpp"
 
 namespace osem {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "data/parallel.hpp"
+#include "data/support/parallel.hpp"
 
 namespace osem::report {
 namespace {

@@ -1,4 +1,5 @@
 """Config files, and the record of its run that each output holds."""
+# include "data/support/words.hpp"
 
 import json
 import re

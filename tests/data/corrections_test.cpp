@@ -3,12 +3,12 @@
 #include <cmath>
 #include <map>
 
-#include "data/active_rows.hpp"
-#include "data/decay.hpp"
-#include "data/noise.hpp"
-#include "data/nuclides.hpp"
-#include "data/scatter.hpp"
-#include "data/smoothing.hpp"
+#include "data/physics/decay.hpp"
+#include "data/physics/noise.hpp"
+#include "data/physics/nuclides.hpp"
+#include "data/physics/scatter.hpp"
+#include "data/physics/smoothing.hpp"
+#include "recon/checks/active_rows.hpp"
 #include "tests/support/catch.hpp"
 
 namespace osem {

@@ -1,10 +1,10 @@
-#include "data/filter.hpp"
+#include "recon/results/filter.hpp"
 
 #include <algorithm>
 #include <array>
 
-#include "data/error.hpp"
-#include "data/parallel.hpp"
+#include "data/support/error.hpp"
+#include "data/support/parallel.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/problems.hpp"
 

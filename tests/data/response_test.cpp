@@ -3,10 +3,10 @@
 #include <cmath>
 #include <numeric>
 
-#include "data/collimator.hpp"
-#include "data/distribution.hpp"
-#include "data/materials.hpp"
-#include "data/table_builder.hpp"
+#include "data/physics/collimator.hpp"
+#include "data/physics/distribution.hpp"
+#include "data/physics/materials.hpp"
+#include "data/physics/table_builder.hpp"
 #include "tests/support/catch.hpp"
 
 namespace osem {

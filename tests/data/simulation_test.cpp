@@ -6,10 +6,10 @@
 #include <random>
 #include <set>
 
-#include "data/line_spread.hpp"
-#include "data/noise.hpp"
-#include "data/phantom.hpp"
-#include "data/table_builder.hpp"
+#include "data/physics/line_spread.hpp"
+#include "data/physics/noise.hpp"
+#include "data/physics/phantom.hpp"
+#include "data/physics/table_builder.hpp"
 #include "tests/support/catch.hpp"
 
 namespace osem {

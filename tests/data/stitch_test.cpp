@@ -1,10 +1,10 @@
-#include "data/stitch.hpp"
+#include "recon/results/stitch.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <limits>
 
-#include "data/error.hpp"
+#include "data/support/error.hpp"
 #include "tests/support/camera.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/problems.hpp"

@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "data/image.hpp"
-#include "data/limits.hpp"
 #include "data/scan.hpp"
 #include "data/subsets.hpp"
+#include "data/support/limits.hpp"
 #include "data/tables.hpp"
 #include "tests/support/catch.hpp"
 

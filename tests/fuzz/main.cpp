@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <stdexcept>
 
-#include "io/output_file.hpp"
+#include "io/output/output_file.hpp"
 #include "tests/fuzz/targets.hpp"
 
 // The formats' writers share files with their parsers. The fuzzer never calls them, and is linked without the code that

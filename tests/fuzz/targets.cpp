@@ -5,14 +5,14 @@
 #include <fstream>
 #include <map>
 
-#include "io/csv.hpp"
+#include "data/metadata.hpp"
+#include "data/placement.hpp"
+#include "io/csv/csv.hpp"
+#include "io/csv/list_file.hpp"
+#include "io/csv/measured_response.hpp"
 #include "io/interfile/interfile.hpp"
-#include "io/list_file.hpp"
-#include "io/measured_response.hpp"
-#include "io/metadata.hpp"
 #include "io/nifti/nifti.hpp"
-#include "io/numpy.hpp"
-#include "io/placement.hpp"
+#include "io/numpy/numpy.hpp"
 #include "tools/flags/config.hpp"
 #include "tools/flags/set_flags.hpp"
 #include "tools/flags/values.hpp"

@@ -1,10 +1,10 @@
 // What osem works out from a real scanner's file that names no manufacturer.
 #include <cstdlib>
 
-#include "data/active_rows.hpp"
-#include "data/collimator.hpp"
-#include "data/window_photons.hpp"
+#include "data/physics/collimator.hpp"
+#include "data/physics/window_photons.hpp"
 #include "io/files.hpp"
+#include "recon/checks/active_rows.hpp"
 #include "tests/support/catch.hpp"
 
 namespace osem {
@@ -16,7 +16,7 @@ TEST_CASE("the heart scan shows its collimator, its photons' energy and its crys
   const ScanHeader header = read_scan_header(file);
   const Acquisition& acquisition = header.acquisition;
   const std::optional<double> kev =
-      equivalent_kev(counted_lines(acquisition.windows.at(0), find_nuclide(acquisition.study.nuclide())));
+      equivalent_kev(counted_lines(acquisition.windows.at(0), find_nuclide(acquisition.exam.nuclide())));
   CHECK(kev == 140.5);
   CHECK_FALSE(identify_collimator(acquisition));
   CHECK(suggest_collimator(acquisition, kev) == "ge-lehr");

@@ -1,4 +1,4 @@
-#include "io/measured_response.hpp"
+#include "io/csv/measured_response.hpp"
 
 #include <unistd.h>
 

@@ -1,4 +1,4 @@
-#include "io/preview.hpp"
+#include "io/preview/preview.hpp"
 
 #include <png.h>
 
@@ -6,7 +6,7 @@
 #include <limits>
 #include <numeric>
 
-#include "data/phantom.hpp"
+#include "data/physics/phantom.hpp"
 #include "io/preview/canvas.hpp"
 #include "io/preview/focus.hpp"
 #include "io/preview/plane.hpp"

@@ -56,7 +56,7 @@ Fit small_fit(const std::string& name) {
   return compare_counts(name, scan, std::vector<float>{3, 3, 3, 0.25, 8, 3}, std::vector<float>{1, 1, 1, 1, 1, NAN});
 }
 
-Study patient_study() {
+Exam patient_study() {
   return {.start = moment_from("20240131", "101502.25"),
           .tracers{{"Lu-177"}},
           .frame_of_reference = "1.2.840.99.7",
@@ -159,8 +159,8 @@ TEST_CASE("report: the page has each part that was given, and names nothing on a
 TEST_CASE("report: text from files makes no markup") {
   const auto page_with = [](const std::string& words, bool identifiers) {
     const Image image({1, 1, 1}, 1.0F);
-    const Study study{.tracers{{"n" + words}}, .dicom{{"PatientName", words}}};
-    return report_html({.volume{image, {}, Units::counts, study},
+    const Exam exam{.tracers{{"n" + words}}, .dicom{{"PatientName", words}}};
+    return report_html({.volume{image, {}, Units::counts, exam},
                         .acquisitions{{.manufacturer = words, .model = words, .collimator_name = words}},
                         .fits{small_fit(words)},
                         .settings{{words, words}},
@@ -183,9 +183,9 @@ TEST_CASE("report: text from files makes no markup") {
 
 TEST_CASE("report: the patient is named only when that is asked for") {
   const Image image({1, 1, 1}, 1.0F);
-  const Study study = patient_study();
-  Report report{.volume{image, {}, Units::counts, study},
-                .acquisitions{{.model = "for greta", .study{.dicom{{"PatientID", "second-bed-id"}}}}},
+  const Exam exam = patient_study();
+  Report report{.volume{image, {}, Units::counts, exam},
+                .acquisitions{{.model = "for greta", .exam{.dicom{{"PatientID", "second-bed-id"}}}}},
                 .fits{small_fit("Jones scan.dcm")},
                 .settings{{"scan", "/data/Jones/Jones scan.dcm"},
                           {"command", "osem recon Okafor"},

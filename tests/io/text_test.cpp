@@ -2,9 +2,9 @@
 
 #include <fstream>
 
-#include "io/checksums.hpp"
-#include "io/csv.hpp"
-#include "io/list_file.hpp"
+#include "io/csv/csv.hpp"
+#include "io/csv/list_file.hpp"
+#include "io/output/checksums.hpp"
 #include "tests/support/catch.hpp"
 
 namespace osem {

@@ -1,4 +1,4 @@
-#include "io/unpacked.hpp"
+#include "io/support/unpacked.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>

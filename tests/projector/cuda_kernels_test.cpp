@@ -1,4 +1,4 @@
-#include "projector/cuda/kernels.hpp"
+#include "projector/tables/cuda/kernels.hpp"
 #include "tests/support/catch.hpp"
 
 namespace osem::cuda {

@@ -2,8 +2,8 @@
 #include <array>
 #include <cmath>
 
-#include "projector/cuda/strategy.hpp"
-#include "projector/plan/low_rank.hpp"
+#include "projector/tables/cuda/strategy.hpp"
+#include "projector/tables/plan/low_rank.hpp"
 #include "tests/support/backends.hpp"
 
 namespace osem::testing {

@@ -5,10 +5,10 @@
 #include <cmath>
 #include <map>
 
-#include "data/counter_draws.hpp"
-#include "data/moments.hpp"
-#include "data/noise.hpp"
-#include "data/scatter.hpp"
+#include "data/physics/noise.hpp"
+#include "data/physics/scatter.hpp"
+#include "data/support/counter_draws.hpp"
+#include "data/support/moments.hpp"
 #include "recon/photopeaks.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/camera.hpp"

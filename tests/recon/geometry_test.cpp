@@ -4,9 +4,9 @@
 #include <numeric>
 #include <random>
 
-#include "data/active_rows.hpp"
 #include "data/compare.hpp"
-#include "data/phantom.hpp"
+#include "data/physics/phantom.hpp"
+#include "recon/checks/active_rows.hpp"
 #include "tests/support/camera.hpp"
 #include "tests/support/catch.hpp"
 

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "data/model.hpp"
-#include "data/noise.hpp"
+#include "data/physics/noise.hpp"
 #include "projector/projection.hpp"
 #include "tests/support/backends.hpp"
 

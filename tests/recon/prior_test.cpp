@@ -2,9 +2,9 @@
 #include <cmath>
 #include <numeric>
 
-#include "data/noise.hpp"
-#include "projector/cuda/penalty_steps.hpp"
+#include "data/physics/noise.hpp"
 #include "projector/projection.hpp"
+#include "projector/tables/cuda/penalty_steps.hpp"
 #include "recon/osem.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/objective.hpp"

@@ -4,9 +4,9 @@
 #include <filesystem>
 #include <fstream>
 
-#include "data/active_rows.hpp"
 #include "data/compare.hpp"
 #include "projector/projection.hpp"
+#include "recon/checks/active_rows.hpp"
 #include "recon/osem.hpp"
 #include "tests/support/camera.hpp"
 #include "tests/support/catch.hpp"

@@ -3,7 +3,7 @@
 
 #include <utility>
 
-#include "data/table_builder.hpp"
+#include "data/physics/table_builder.hpp"
 #include "projector/backend.hpp"
 #include "projector/projection.hpp"
 #include "recon/osem.hpp"

@@ -7,7 +7,7 @@
 #include <numeric>
 #include <random>
 
-#include "data/noise.hpp"
+#include "data/physics/noise.hpp"
 #include "projector/backend.hpp"
 #include "projector/projection.hpp"
 

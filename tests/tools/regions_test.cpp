@@ -10,9 +10,9 @@
 #include <fstream>
 #include <numeric>
 
+#include "data/placement.hpp"
+#include "io/csv/region_table.hpp"
 #include "io/files.hpp"
-#include "io/placement.hpp"
-#include "io/region_table.hpp"
 #include "tests/support/catch.hpp"
 #include "tools/model/region_input.hpp"
 

@@ -5,7 +5,7 @@
 #include <map>
 #include <mutex>
 
-#include "io/output_file.hpp"
+#include "io/output/output_file.hpp"
 #include "tools/batch/scan_list.hpp"
 
 namespace osem {

@@ -44,7 +44,7 @@ void BatchScans::reconstruct(const ListedScan& scan, const Advance& advance, con
                              Outcome& outcome) {
   const ReconOptions options = options_for(options_, scan);
   const RunInputs inputs = RunInputs{scan.file}.with(shared_);
-  const std::vector<ScanSource> sources = open_beds(options);
+  const std::vector<Measurement> sources = open_beds(options);
   const Attributes made_from = provenance("recon", options.given, inputs, checksums_);
   inputs.check_unchanged();  // The shared files were read, and their checksums taken, for an earlier scan.
   const Range slots = sources.front().time_slots();

@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "io/checksums.hpp"
+#include "io/output/checksums.hpp"
 #include "tools/batch/results_table.hpp"
 #include "tools/solving/reconstruction.hpp"
 

@@ -2,9 +2,9 @@
 
 #include <sstream>
 
-#include "io/checksums.hpp"
-#include "io/region_table.hpp"
-#include "io/seal.hpp"
+#include "io/csv/region_table.hpp"
+#include "io/output/checksums.hpp"
+#include "io/output/seal.hpp"
 
 namespace osem {
 namespace {

@@ -6,8 +6,8 @@
 #include <fstream>
 #include <tuple>
 
+#include "data/support/words.hpp"
 #include "io/formats.hpp"
-#include "io/letter_case.hpp"
 #include "tools/batch/earlier_files.hpp"
 #include "tools/log.hpp"
 

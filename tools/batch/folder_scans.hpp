@@ -4,7 +4,7 @@
 #include <set>
 #include <vector>
 
-#include "io/run_inputs.hpp"
+#include "io/output/run_inputs.hpp"
 
 namespace osem {
 

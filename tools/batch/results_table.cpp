@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <iomanip>
 
-#include "io/csv.hpp"
+#include <fmt/core.h>
+#include "io/csv/csv.hpp"
 #include "tools/log.hpp"
 #include "tools/output/data_output.hpp"
 
@@ -23,7 +23,7 @@ OutputFile claim_results(const FilePath& path, BatchInputs& inputs, const RunInp
   return file.replacing(force || is_results_table(path)).replacing();
 }
 
-std::string seconds_text(double seconds) { return text(std::fixed, std::setprecision(3), seconds); }
+std::string seconds_text(double seconds) { return fmt::format("{:.3f}", seconds); }
 
 }  // namespace
 
@@ -33,8 +33,8 @@ std::string to_word(Status status) {
 }
 
 std::vector<std::string> Outcome::to_words() const {
-  std::vector<std::string> words{text(static_cast<int>(status)), image, seconds_text(seconds), log::printable(error)};
-  std::ranges::transform(warnings, std::back_inserter(words), log::printable);
+  std::vector<std::string> words{text(static_cast<int>(status)), image, seconds_text(seconds), printable(error)};
+  std::ranges::transform(warnings, std::back_inserter(words), printable);
   return words;
 }
 

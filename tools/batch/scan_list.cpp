@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "io/list_file.hpp"
+#include "io/csv/list_file.hpp"
 #include "tools/batch/folder_scans.hpp"
 #include "tools/flags/values.hpp"
 #include "tools/log.hpp"

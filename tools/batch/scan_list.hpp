@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "data/index.hpp"
-#include "io/file_error.hpp"
+#include "data/support/file_error.hpp"
+#include "data/support/index.hpp"
 
 namespace osem {
 

@@ -43,7 +43,7 @@ Exit run_backproject(const BackprojectOptions& options) {
   const log::Recording recording(log::Recording::Mode::copy);
   Planner planner(options.running);
   const RunInputs inputs(input_files(options.system, {options.scan}));
-  const ScanSource source = open_scan(options.scan, options.stack, {}, log::checks(options.accepted));
+  const Measurement source = open_measurement(options.scan, options.stack, {}, log::checks(options.accepted));
   const auto outputs = time_slot_outputs(options.output, {inputs, options.output.force, options.identifiers}, source);
   const Index window = source.window();
   const Range kept = about_file(options.scan, [&] { return select_slices(options.slices, source.all_rows().end); });
@@ -64,7 +64,7 @@ Exit run_backproject(const BackprojectOptions& options) {
       return back_project(*projector, arrays.counts, arrays.slice_normalization, arrays.attenuation.get());
     });
     outputs[slot - slots.begin].write(cut(std::move(image), within(kept, slices)), system.grid.cut(kept), Units::counts,
-                                      source.acquisition().study,
+                                      source.acquisition().exam,
                                       with_warnings(merged(source.settings(slot), settings), recording.warnings()));
   }
   return Exit::success;

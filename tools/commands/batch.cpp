@@ -123,7 +123,7 @@ std::string summary(ResultsTable& table, double seconds) {
   const Index not_run = table.count(Status::not_run);
   return text(table.count(Status::done), " done, ", table.count(Status::skipped), " skipped, ",
               table.count(Status::failed), " failed", not_run > 0 ? text(", ", not_run, " not run") : "", " in ",
-              clock_text(seconds), "; see ", log::printable(table.path().string()));
+              clock_text(seconds), "; see ", printable(table.path().string()));
 }
 
 Exit run_on(const Ranks& ranks, const BatchOptions& options) {

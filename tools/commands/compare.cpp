@@ -8,8 +8,8 @@
 #include "tools/commands/lenient_checks.hpp"
 #include "tools/flags/shared_flags.hpp"
 #include "tools/log.hpp"
+#include "tools/model/measurement.hpp"
 #include "tools/model/patient_grid.hpp"
-#include "tools/model/scan_source.hpp"
 
 namespace osem {
 namespace {
@@ -45,7 +45,7 @@ Stack read_stack(const FilePath& file, const StackOptions& choice) {
   if (!read_summary(file).has_scan) {
     return image_stack(read_image(file));
   }
-  ScanSource scan = open_scan(file, {}, {}, lenient_checks());
+  Measurement scan = open_measurement(file, {}, {}, lenient_checks());
   // The choice is for whichever of the two files offers one.
   scan.choice.window = scan.acquisition().windows.size() > 1 ? choice.window : std::nullopt;
   const Index slots = scan.acquisition().time_slots;
@@ -74,7 +74,7 @@ std::pair<Stack, Stack> read_images(const CompareOptions& options) {
   if (got.image.shape() == shape && got.placement->has_position && !want.placement->has_position) {
     got.placement->has_position = false;
   }
-  compare_studies(options.got, got.study, options.want, want.study, checks);
+  compare_studies(options.got, got.exam, options.want, want.exam, checks);
   const Aligned aligned = align(options.got, std::move(got), shape, *want.placement, {}, checks);
   if (aligned.coverage) {
     log::info(options.got.string(), ": is resampled onto the voxels of ", options.want.string());

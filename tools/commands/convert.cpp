@@ -1,5 +1,5 @@
+#include "data/placement.hpp"
 #include "io/files.hpp"
-#include "io/placement.hpp"
 #include "tools/commands/commands.hpp"
 #include "tools/commands/lenient_checks.hpp"
 #include "tools/flags/recon_options.hpp"
@@ -118,7 +118,7 @@ void convert_image(const ConvertOptions& options, const Conversion& conversion) 
 /// The chosen windows and time slots of a scan, or all of them.
 class Stacks {
  public:
-  Stacks(const ScanSource& scan, const GeometryOptions& overrides)
+  Stacks(const Measurement& scan, const GeometryOptions& overrides)
       : view_{.shape = scan.header.shape,
               .spans{},
               .geometry = apply_overrides(scan.header.geometry, scan.header.shape.views, overrides),
@@ -165,7 +165,7 @@ Exit run_convert(const ConvertOptions& options) {
     const StoredTables tables = read_tables(options.input);
     output.write(tables, merged(carried_settings(options, conversion), summary.attributes));
   } else {
-    const Stacks stacks(open_scan(options.input, options.stack, {}, lenient_checks()), options.geometry);
+    const Stacks stacks(open_measurement(options.input, options.stack, {}, lenient_checks()), options.geometry);
     const ScanView scan = stacks.view();
     const Attributes settings = carried_settings(options, conversion);
     content == Content::scan ? output.write(scan, settings)

@@ -1,8 +1,8 @@
 #include <iostream>
 
-#include "data/noise.hpp"
-#include "data/phantom.hpp"
-#include "data/table_builder.hpp"
+#include "data/physics/noise.hpp"
+#include "data/physics/phantom.hpp"
+#include "data/physics/table_builder.hpp"
 #include "io/files.hpp"
 #include "projector/projection.hpp"
 #include "tools/commands/commands.hpp"

@@ -1,9 +1,9 @@
 #include <functional>
 
-#include "data/validity.hpp"
+#include "data/support/validity.hpp"
 #include "io/files.hpp"
-#include "io/raw.hpp"
-#include "io/raw_type.hpp"
+#include "io/raw/raw.hpp"
+#include "io/raw/raw_type.hpp"
 #include "tools/commands/commands.hpp"
 #include "tools/flags/shared_flags.hpp"
 #include "tools/log.hpp"

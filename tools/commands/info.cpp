@@ -1,13 +1,14 @@
 #include <algorithm>
 #include <cmath>
-#include <iomanip>
 #include <iostream>
 
-#include "data/energy_windows.hpp"
+#include <fmt/core.h>
+#include <sstream>
+#include "data/metadata.hpp"
 #include "data/model.hpp"
+#include "data/physics/energy_windows.hpp"
+#include "data/placement.hpp"
 #include "io/files.hpp"
-#include "io/metadata.hpp"
-#include "io/placement.hpp"
 #include "tools/commands/commands.hpp"
 #include "tools/commands/lenient_checks.hpp"
 #include "tools/flags/shared_flags.hpp"
@@ -33,11 +34,14 @@ void declare_info(Flags& flags, InfoOptions& options) {
 
 template <class... Parts>
 void print_row(const std::string& label, const Parts&... parts) {
-  constexpr int label_width = 22;
-  constexpr int digits = 9;
-  std::cout << log::printable(
-                   text("  ", std::left, std::setw(label_width), label, " ", std::setprecision(digits), parts...))
-            << '\n';
+  const auto part = []<class Part>(const Part& value) {
+    if constexpr (std::is_floating_point_v<Part>) {
+      return fmt::format("{:.9g}", value);
+    } else {
+      return text(value);
+    }
+  };
+  std::cout << printable(text(fmt::format("  {:22} ", label), part(parts)...)) << '\n';
 }
 
 /// Takes the values piece by piece, so that a stack of any size fits in memory. Returns their sum.
@@ -105,17 +109,17 @@ std::string describe_angles(std::span<const double> angles_deg) {
   return first < angles_deg.size() ? span_of(angles_deg, "degrees, unevenly spaced") : runs;
 }
 
-void print_study(const Study& study) {
-  for (const Tracer& tracer : study.tracers) {
+void print_study(const Exam& exam) {
+  for (const Tracer& tracer : exam.tracers) {
     print_known("nuclide", tracer.nuclide);
     print_known("injected",
                 text(tracer.activity_mbq ? text(*tracer.activity_mbq, " MBq ") : "", moment_text(tracer.injection)));
   }
-  print_known("started", moment_text(study.start));
-  if (const std::optional<Moment>& to = study.corrected_to) {
+  print_known("started", moment_text(exam.start));
+  if (const std::optional<Moment>& to = exam.corrected_to) {
     print_row("decay corrected to", to->seconds ? moment_text(*to) : "the start");
   }
-  print_known("tube voltage", study.tube_kvp ? text(*study.tube_kvp, " kVp") : "");
+  print_known("tube voltage", exam.tube_kvp ? text(*exam.tube_kvp, " kVp") : "");
 }
 
 void print_checks(const Checks& checks) {
@@ -141,11 +145,11 @@ void print_camera(const Acquisition& acquisition) {
   print_known("heads", acquisition.modality == Modality::spect ? text(acquisition.heads) : "");
   print_known("time slots", acquisition.time_slots > 1 ? text(acquisition.time_slots) : "");
   print_known("time per view", span_of(acquisition.view_duration_s, "s"));
-  print_study(acquisition.study);
+  print_study(acquisition.exam);
 }
 
 /// Returns each window's counts.
-std::vector<double> print_scan(const ScanSource& scan) {
+std::vector<double> print_scan(const Measurement& scan) {
   const ScanShape& shape = scan.header.shape;
   const ScanGeometry& geometry = scan.header.geometry;
   const Acquisition& acquisition = scan.acquisition();
@@ -169,7 +173,7 @@ std::vector<double> print_scan(const ScanSource& scan) {
       }
     }));
   }
-  const CountReview review = review_counts(scan, {.geometry = geometry, .built = !scan.has_tables});
+  const CountReview review = review_counts(scan, {.geometry = geometry, .built = !scan.header.has_tables});
   if (acquisition.from_scanner && acquisition.modality != Modality::pet) {
     print_row("active rows", to_word(review.active_rows));
   }
@@ -207,7 +211,7 @@ void print_image(const FilePath& file, const FileSummary& summary, const Checks&
       print_placement(*volume->placement);
     }
     print_known("units", find_text(describe(volume->units), "units"));
-    print_study(volume->study);
+    print_study(volume->exam);
     checks.report(file.string(), volume->findings);
   }
   print_values("values", shape.slices, shape.ny * shape.nx, [&](Range slices, const auto& add) {
@@ -229,7 +233,7 @@ void print_contents(const FileSummary& summary) {
 void print_config(const RecordedRun& run, const char* indent) {
   std::istringstream lines(run.config);
   for (std::string line; std::getline(lines, line);) {
-    std::cout << indent << log::printable(line) << '\n';
+    std::cout << indent << printable(line) << '\n';
   }
 }
 
@@ -252,7 +256,7 @@ void print_run(const char* heading, const std::optional<RecordedRun>& run) {
   if (!run) {
     return;
   }
-  std::cout << heading << " osem " << log::printable(run->command) << '\n';
+  std::cout << heading << " osem " << printable(run->command) << '\n';
   print_config(*run, "  ");
   std::cout << (run->inputs.empty() ? "" : "from inputs with these checksums\n");
   for (const RecordedInput& input : run->inputs) {
@@ -265,10 +269,10 @@ void print_as_config(const FilePath& file, const Attributes& attributes) {
   if (!run) {
     throw InputError(file.string(), ": records no run of osem: leave out --as-config to see what it holds");
   }
-  std::cout << log::printable(text("# Repeat with: osem ", run->command, " --config THIS_FILE -o OUTPUT")) << '\n'
-            << log::printable("# Made by osem " + find_text(attributes, "osem_version")) << '\n';
+  std::cout << printable(text("# Repeat with: osem ", run->command, " --config THIS_FILE -o OUTPUT")) << '\n'
+            << printable("# Made by osem " + find_text(attributes, "osem_version")) << '\n';
   for (const RecordedInput& input : run->inputs) {
-    std::cout << log::printable(text("# ", input.checksum, "  ", input.file.string())) << '\n';
+    std::cout << printable(text("# ", input.checksum, "  ", input.file.string())) << '\n';
     if (!check_input(input)) {
       log::warning(input.file.string(), ": cannot be read now: restore it, or mend its path in the config");
     }
@@ -289,7 +293,7 @@ Exit run_info(const InfoOptions& options) {
   std::string command;
   const Checks checks{every_check(), [](const std::string& /*line*/) {}};
   if (summary.has_scan) {
-    const ScanSource scan = open_scan(options.file, {}, {}, checks);
+    const Measurement scan = open_measurement(options.file, {}, {}, checks);
     hints.scan = scan.header.shape;
     command = starting_command(scan, print_scan(scan), summary.has_tables);
   }

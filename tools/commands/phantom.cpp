@@ -1,4 +1,4 @@
-#include "data/phantom.hpp"
+#include "data/physics/phantom.hpp"
 
 #include "tools/commands/commands.hpp"
 #include "tools/flags/shared_flags.hpp"

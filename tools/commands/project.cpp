@@ -1,4 +1,4 @@
-#include "data/noise.hpp"
+#include "data/physics/noise.hpp"
 #include "io/files.hpp"
 #include "projector/projection.hpp"
 #include "tools/commands/commands.hpp"
@@ -47,7 +47,7 @@ void declare_project(Flags& flags, ProjectOptions& options) {
 }
 
 /// An image and a scan that both have a position are matched by it. Otherwise slice k faces row k.
-System system_for(const Volume& volume, const ProjectOptions& options, const std::optional<ScanSource>& like) {
+System system_for(const Volume& volume, const ProjectOptions& options, const std::optional<Measurement>& like) {
   PatientGrid own = nearest_grid(volume);
   if (!volume.placement) {
     own.spacing = read_image_header(options.image).spacing;
@@ -65,7 +65,7 @@ System system_for(const Volume& volume, const ProjectOptions& options, const std
   return system;
 }
 
-Buffer<float> read_slice_normalization(const ScanSource& like, Index image_slices, Range slices) {
+Buffer<float> read_slice_normalization(const Measurement& like, Index image_slices, Range slices) {
   if (!like.header.has_slice_normalization) {
     return {};
   }
@@ -77,7 +77,7 @@ Buffer<float> read_slice_normalization(const ScanSource& like, Index image_slice
 }
 
 /// The scan that stands in for `--like` when only tables describe the scanner.
-ScanSource bare_scan(const ProjectOptions& options, const System& system, const Checks& checks) {
+Measurement bare_scan(const ProjectOptions& options, const System& system, const Checks& checks) {
   const TableShape& shape = system.stored.tables.shape();
   return {.file = system.file,
           .header{.shape{system.grid.shape.slices, shape.views, shape.bins}},
@@ -86,7 +86,7 @@ ScanSource bare_scan(const ProjectOptions& options, const System& system, const 
 }
 
 /// One window and time slot of the scan's, with no crystal's edge to look for.
-Acquisition simulated(const ScanSource& like, const PatientGrid& grid, bool is_whole) {
+Acquisition simulated(const Measurement& like, const PatientGrid& grid, bool is_whole) {
   const Index window = like.has_window() ? like.window() : 0;
   const Index slot = like.time_slots().begin;
   Acquisition acquisition = only_stacks(like.acquisition(), {window, window + 1}, {slot, slot + 1});
@@ -108,12 +108,13 @@ Exit run_project(const ProjectOptions& options) {
   Planner planner(options.running);
   Volume volume = read_volume(options.image);
   checks.report(options.image.string(), volume.findings);
-  const auto like = options.like ? std::optional(open_scan(*options.like, options.stack, {}, checks)) : std::nullopt;
+  const auto like =
+      options.like ? std::optional(open_measurement(*options.like, options.stack, {}, checks)) : std::nullopt;
   const System system = system_for(volume, options, like);
-  const ScanSource source = like ? *like : bare_scan(options, system, checks);
+  const Measurement source = like ? *like : bare_scan(options, system, checks);
   const Range kept = about_file(options.image, [&] { return select_slices(options.slices, system.grid.shape.slices); });
   const Range slices = slices_to_compute(system, kept);
-  compare_studies(options.image, volume.study, source.file, source.acquisition().study, checks);
+  compare_studies(options.image, volume.exam, source.file, source.acquisition().exam, checks);
   const Image image = align(options.image, std::move(volume), system.grid, slices, {}, checks).image;
   const Corrections corrections = projection_corrections(options.system, options.active_rows, source, system, slices);
   ScanArrays arrays{.counts{},

@@ -2,7 +2,7 @@
 
 #include <iostream>
 
-#include "io/region_table.hpp"
+#include "io/csv/region_table.hpp"
 #include "tools/commands/commands.hpp"
 #include "tools/output/provenance.hpp"
 #include "tools/running/agreement.hpp"
@@ -27,7 +27,7 @@ void run_on(const Ranks& ranks, const ReconOptions& options) {
   Engine engine(options.job.running, ranks.place());
   TableCache tables;
   check_agreement(ranks, options.given, engine);
-  const std::vector<ScanSource> sources = open_beds(options);
+  const std::vector<Measurement> sources = open_beds(options);
   Context context{.engine = engine, .tables = tables, .ranks = ranks, .recording = &recording};
   if (!ranks.is_first()) {
     help_reconstruction(options, sources, context);

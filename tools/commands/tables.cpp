@@ -37,7 +37,7 @@ Exit run_tables(const TablesOptions& options) {
   const RunInputs inputs(input_files(options.system, {options.scan}));
   const DataOutput output(options.output, Content::tables, {inputs, options.force, options.identifiers});
   const System system =
-      build_system(options.system, open_scan(options.scan, options.stack, {}, log::checks(options.accepted)));
+      build_system(options.system, open_measurement(options.scan, options.stack, {}, log::checks(options.accepted)));
   Attributes settings = merged(provenance("tables", options.given, inputs), system.settings);
   settings.emplace("scan", options.scan.string());
   output.write(system.stored, with_warnings(settings, recording.warnings()));

@@ -1,6 +1,6 @@
-#include <iomanip>
 #include <iostream>
 
+#include <fmt/core.h>
 #include "data/compare.hpp"
 #include "tools/commands/commands.hpp"
 #include "tools/flags/shared_flags.hpp"
@@ -24,11 +24,9 @@ void declare_validate(Flags& flags, ValidateOptions& options) {
 }
 
 void print_row(const std::string& check, std::initializer_list<std::string> cells) {
-  constexpr int check_width = 19;
-  constexpr int cell_width = 13;
-  std::cout << std::left << std::setw(check_width) << check << std::right;
+  std::cout << fmt::format("{:19}", check);
   for (const std::string& cell : cells) {
-    std::cout << std::setw(cell_width) << cell;
+    std::cout << fmt::format("{:>13}", cell);
   }
   std::cout << '\n';
 }
@@ -47,8 +45,8 @@ Exit run_validate(const ValidateOptions& options) {
     throw InputError("--backend reference would be compared with itself: give auto, cuda or cpu");
   }
   Planner planner(options.job.running);
-  const Job job =
-      load_job(options.job, open_scan(options.job.scan, options.job.stack, {}, log::checks(options.job.accepted)));
+  const Job job = load_job(
+      options.job, open_measurement(options.job.scan, options.job.stack, {}, log::checks(options.job.accepted)));
   const Validation result =
       validate(job, load_scan(job, job.source().time_slots().begin, job.slices), planner, options.sample);
 
@@ -57,13 +55,12 @@ Exit run_validate(const ValidateOptions& options) {
     passed = passed && error <= options.tolerance;
     return error <= options.tolerance ? "pass" : "FAIL";
   };
-  const auto error_text = [](double error) { return text(std::scientific, std::setprecision(1), error); };
-  const auto seconds_text = [](double seconds) { return text(std::fixed, std::setprecision(3), seconds, " s"); };
+  const auto error_text = [](double error) { return fmt::format("{:.1e}", error); };
+  const auto seconds_text = [](double seconds) { return fmt::format("{:.3f} s", seconds); };
   const auto print_comparison = [&](const char* check, const Comparison& comparison) {
-    print_row(check,
-              {error_text(comparison.error), verdict(comparison.error), seconds_text(comparison.fast_seconds),
-               seconds_text(comparison.reference_seconds),
-               text(std::fixed, std::setprecision(1), comparison.reference_seconds / comparison.fast_seconds, " x")});
+    print_row(check, {error_text(comparison.error), verdict(comparison.error), seconds_text(comparison.fast_seconds),
+                      seconds_text(comparison.reference_seconds),
+                      fmt::format("{:.1f} x", comparison.reference_seconds / comparison.fast_seconds)});
   };
   std::cout << result.description << " against the reference on " << result.sampled.size() << " of "
             << job.slices.size() << " slices: " << list_slices(result, job) << "\n\n";

@@ -4,7 +4,7 @@
 #include <CLI/CLI.hpp>
 #include <iostream>
 
-#include "data/error.hpp"
+#include "data/support/error.hpp"
 #include "tools/flags/completion.hpp"
 #include "tools/flags/nearest_name.hpp"
 #include "tools/flags/set_flags.hpp"

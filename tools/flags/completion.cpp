@@ -3,9 +3,9 @@
 #include <cctype>
 #include <iostream>
 
-#include "data/collimator.hpp"
-#include "data/error.hpp"
-#include "io/text_file.hpp"
+#include "data/physics/collimator.hpp"
+#include "data/support/error.hpp"
+#include "io/support/text_file.hpp"
 
 namespace osem {
 namespace {

@@ -6,7 +6,9 @@
 #include <charconv>
 #include <cmath>
 
-#include "io/text_file.hpp"
+#include <sstream>
+#include "data/support/words.hpp"
+#include "io/support/text_file.hpp"
 #include "tools/flags/toml_library.hpp"
 
 namespace osem {
@@ -40,7 +42,7 @@ std::string word_of(const toml::node& value, const ConfigEntry& entry) {
     return text(whole->get());
   }
   const auto* number = value.as_floating_point();
-  return number != nullptr ? number_word(number->get()) : text(toml::node_view(value));
+  return number != nullptr ? number_word(number->get()) : (std::ostringstream() << toml::node_view(value)).str();
 }
 
 /// A list within a list is one word, with commas.
@@ -54,7 +56,7 @@ void add_element(const toml::node& element, ConfigEntry& entry) {
   } else {
     parts = {word_of(element, entry)};
   }
-  entry.words.push_back(with_commas(parts));
+  entry.words.push_back(joined(parts, ","));
 }
 
 /// For the slips that those who know the command line, or another format, are likely to make.
@@ -113,14 +115,6 @@ std::string value_text(const std::string& word) {
 }
 
 }  // namespace
-
-std::string with_commas(const std::vector<std::string>& words) {
-  std::string joined;
-  for (const std::string& word : words) {
-    joined += (&word == words.data() ? "" : ",") + word;
-  }
-  return joined;
-}
 
 std::vector<ConfigEntry> read_config(const FilePath& file) {
   std::error_code error;

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "data/index.hpp"
-#include "io/file_error.hpp"
+#include "data/support/file_error.hpp"
+#include "data/support/index.hpp"
 #include "tools/flags/given_flag.hpp"
 
 namespace osem {
@@ -18,9 +18,6 @@ struct ConfigEntry {
   bool is_nested = false;            ///< The array holds arrays, each of which is one word with commas.
   std::optional<bool> truth{};       ///< If the value is true or false.
 };
-
-/// The words with commas between them.
-std::string with_commas(const std::vector<std::string>& words);
 
 /// In the file's order. Throws InputError, without the file's name.
 std::vector<ConfigEntry> read_config(const FilePath& file);

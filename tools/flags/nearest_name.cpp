@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <optional>
 
-#include "data/edit_distance.hpp"
-#include "io/letter_case.hpp"
+#include "data/support/edit_distance.hpp"
+#include "data/support/words.hpp"
 
 namespace osem {
 namespace {

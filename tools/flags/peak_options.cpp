@@ -30,7 +30,7 @@ void keep_words(Flag& flag, bool takes_commas, std::vector<std::string>& words) 
   flag.many = true;
   flag.is_path = takes_commas ? [](std::string_view /*word*/) { return false; } : flag.is_path;
   flag.set = [&words, takes_commas, set = flag.set](std::string_view word) {
-    for (const std::string_view part : takes_commas ? split(word, ',') : std::vector{word}) {
+    for (const std::string_view part : takes_commas ? split(word, ',') : std::vector{std::string(word)}) {
       set(part);
       words.emplace_back(part);
     }

@@ -1,6 +1,6 @@
 #include "tools/flags/recon_options.hpp"
 
-#include "io/letter_case.hpp"
+#include "data/support/words.hpp"
 #include "tools/flags/peak_options.hpp"
 #include "tools/flags/shared_flags.hpp"
 #include "tools/model/algorithm_choice.hpp"

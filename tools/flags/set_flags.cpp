@@ -4,7 +4,8 @@
 #include <map>
 #include <tuple>
 
-#include "io/named_path.hpp"
+#include "data/support/words.hpp"
+#include "io/support/named_path.hpp"
 #include "tools/flags/config.hpp"
 #include "tools/flags/nearest_name.hpp"
 #include "tools/flags/values.hpp"
@@ -16,10 +17,10 @@ namespace {
 std::string beside_config(const Flag& flag, std::string_view word, const FilePath& config) {
   std::vector<std::string> parts;
   for (const std::string_view part :
-       flag.value_name.find(',') != std::string::npos ? split(word, ',') : std::vector{word}) {
+       flag.value_name.find(',') != std::string::npos ? split(word, ',') : std::vector{std::string(word)}) {
     parts.push_back(flag.is_path(part) ? named_path(config, std::string(part)).string() : std::string(part));
   }
-  return with_commas(parts);
+  return joined(parts, ",");
 }
 
 /// The flags that have been set, by key.
@@ -81,10 +82,10 @@ bool has_comma(const std::string& word) { return word.find(',') != std::string::
 bool has_several_peaks(const std::vector<GivenFlag>& typed, const std::vector<ConfigEntry>& entries) {
   const auto on_line = std::ranges::find(typed, "window", &GivenFlag::name);
   if (on_line != typed.end()) {
-    return has_comma(with_commas(on_line->words));
+    return has_comma(joined(on_line->words, ","));
   }
   return std::ranges::any_of(entries, [](const ConfigEntry& entry) {
-    return plain_name(entry.key).ends_with("window") && has_comma(with_commas(entry.words));
+    return plain_name(entry.key).ends_with("window") && has_comma(joined(entry.words, ","));
   });
 }
 
@@ -108,7 +109,7 @@ std::vector<std::string> words_for(const Flag& flag, const ConfigEntry& entry, c
   if (flag.many && (!may_be_parts || (several_peaks && std::ranges::all_of(entry.words, is_whole)))) {
     return entry.words;
   }
-  return {with_commas(entry.words)};
+  return {joined(entry.words, ",")};
 }
 
 Given set_from_config(const Command& command, const FilePath& config, const std::vector<GivenFlag>& typed) {

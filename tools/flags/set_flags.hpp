@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "io/file_error.hpp"
+#include "data/support/file_error.hpp"
 #include "tools/flags/command.hpp"
 
 namespace osem {

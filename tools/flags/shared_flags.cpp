@@ -4,7 +4,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "io/letter_case.hpp"
+#include "data/support/words.hpp"
 #include "tools/flags/peak_options.hpp"
 #include "tools/model/algorithm_choice.hpp"
 

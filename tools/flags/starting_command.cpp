@@ -4,7 +4,7 @@
 #include <cctype>
 #include <cmath>
 
-#include "data/energy_windows.hpp"
+#include "data/physics/energy_windows.hpp"
 #include "tools/flags/values.hpp"
 #include "tools/log.hpp"
 #include "tools/model/response_choice.hpp"
@@ -23,19 +23,19 @@ std::string shell_word(const FilePath& file) {
     return name;
   }
   // Within $'...', a shell reads back the escapes that keep control characters off the terminal.
-  const bool escaped = log::printable(name) != name;
+  const bool escaped = printable(name) != name;
   std::string word = escaped ? "$'" : "'";
   for (const char letter : name) {
     if (escaped && (letter == '\'' || letter == '\\')) {
       word += '\\';
     }
-    word += letter == '\'' && !escaped ? "'\\''" : log::printable({letter});
+    word += letter == '\'' && !escaped ? "'\\''" : printable(text(letter));
   }
   return word + "'";
 }
 
 /// The default window, by its energy if that names it; failing that, the one with most counts.
-WindowChoice likely_window(const ScanSource& scan, std::span<const double> counts) {
+WindowChoice likely_window(const Measurement& scan, std::span<const double> counts) {
   if (!scan.has_window()) {
     return {.number = std::ranges::max_element(counts) - counts.begin() + 1};
   }
@@ -47,7 +47,7 @@ WindowChoice likely_window(const ScanSource& scan, std::span<const double> count
              : WindowChoice{.number = scan.window() + 1};
 }
 
-std::string model_flags(const ScanSource& scan) {
+std::string model_flags(const Measurement& scan) {
   const ScanGeometry& geometry = scan.header.geometry;
   std::string flags = geometry.angles_deg.empty() ? " --arc DEGREES" : "";
   const std::optional<std::string> response = suggest_response(scan);
@@ -61,7 +61,7 @@ std::string model_flags(const ScanSource& scan) {
 
 }  // namespace
 
-std::string starting_command(ScanSource scan, std::span<const double> window_counts, bool has_tables) {
+std::string starting_command(Measurement scan, std::span<const double> window_counts, bool has_tables) {
   std::string command = "osem recon " + shell_word(scan.file);
   if (scan.acquisition().windows.size() > 1) {
     const WindowChoice window = likely_window(scan, window_counts);

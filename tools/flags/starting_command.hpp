@@ -3,11 +3,11 @@
 
 #include <span>
 
-#include "tools/model/scan_source.hpp"
+#include "tools/model/measurement.hpp"
 
 namespace osem {
 
 /// One line for a shell. A word in capitals stands for a value that the file does not give.
-std::string starting_command(ScanSource scan, std::span<const double> window_counts, bool has_tables);
+std::string starting_command(Measurement scan, std::span<const double> window_counts, bool has_tables);
 
 }  // namespace osem

@@ -7,9 +7,9 @@
 #include <limits>
 #include <utility>
 
-#include "data/collimator.hpp"
-#include "data/limits.hpp"
-#include "io/letter_case.hpp"
+#include "data/physics/collimator.hpp"
+#include "data/support/limits.hpp"
+#include "data/support/words.hpp"
 
 namespace osem {
 namespace {
@@ -38,7 +38,7 @@ std::optional<std::pair<Number, Number>> to_pair(std::string_view word, std::str
 }
 
 std::optional<std::array<double, 3>> to_triple(std::string_view word) {
-  const std::vector<std::string_view> parts = split(word, ',');
+  const std::vector<std::string> parts = split(word, ',');
   if (parts.size() != 3) {
     return std::nullopt;
   }
@@ -96,16 +96,6 @@ std::string choice_name(Value chosen, const Choices& choices) {
 }
 
 }  // namespace
-
-std::vector<std::string_view> split(std::string_view word, char separator) {
-  std::vector<std::string_view> parts;
-  for (std::size_t end = word.find(separator); end != std::string_view::npos; end = word.find(separator)) {
-    parts.push_back(word.substr(0, end));
-    word.remove_prefix(end + 1);
-  }
-  parts.push_back(word);
-  return parts;
-}
 
 FilePath parse_path(std::string_view word) {
   if (word.empty()) {
@@ -244,7 +234,7 @@ WindowChoice parse_window(std::string_view word) {
 }
 
 std::vector<ScatterWindow> parse_windows(std::string_view word) {
-  const std::vector<std::string_view> parts = split(word, ',');
+  const std::vector<std::string> parts = split(word, ',');
   if (parts.size() > 2) {
     throw InputError("give the window below the peak and then the one above, such as 4,3 or 178keV,240keV");
   }

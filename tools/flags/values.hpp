@@ -5,12 +5,10 @@
 #include <string>
 #include <string_view>
 
+#include "data/support/words.hpp"
 #include "tools/options.hpp"
 
 namespace osem {
-
-/// The parts point into the word. There is always at least one.
-std::vector<std::string_view> split(std::string_view word, char separator);
 
 FilePath parse_path(std::string_view word);
 FilePath parse_png(std::string_view word);

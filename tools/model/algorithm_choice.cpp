@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "io/letter_case.hpp"
+#include "data/support/words.hpp"
 #include "tools/log.hpp"
 
 namespace osem {
@@ -23,19 +23,19 @@ Value parse_name(std::string_view word, std::span<const char* const> names, cons
 
 void check_flags(const AlgorithmOptions& options) {
   if (options.algorithm == Algorithm::osem && (options.prior || options.beta || options.gamma)) {
-    throw InputError(options.prior  ? "--prior"
-                     : options.beta ? "--beta"
-                                    : "--gamma",
-                     " has no effect with OS-EM: add --algorithm bsrem or --algorithm osl, or leave it out");
+    throw InputError(options.prior  ? "{prior}"
+                     : options.beta ? "{beta}"
+                                    : "{gamma}",
+                     " has no effect with OS-EM: add {algorithm} bsrem or {algorithm} osl, or leave it out");
   }
   if (!options.beta && options.algorithm != Algorithm::osem) {
-    throw InputError("a prior needs its weight: give --beta, such as 0.3 for rdp");
+    throw InputError("a prior needs its weight: give {beta}, such as 0.3 for rdp");
   }
   if (options.gamma && options.prior == PriorKind::quadratic) {
-    throw InputError("--gamma has no effect with --prior quadratic: leave it out, or give --prior rdp");
+    throw InputError("{gamma} has no effect with {prior} quadratic: leave it out, or give {prior} rdp");
   }
   if (options.relaxation && options.algorithm != Algorithm::bsrem) {
-    throw InputError("--relaxation has no effect without --algorithm bsrem: add that, or leave it out");
+    throw InputError("{relaxation} has no effect without {algorithm} bsrem: add that, or leave it out");
   }
 }
 
@@ -72,7 +72,7 @@ OsemOptions choose_algorithm(const AlgorithmOptions& options, const VoxelSpacing
     prior.voxel_size_mm = *spacing.voxel_size_mm;
     prior.slice_size_mm = *spacing.slice_size_mm;
   } else if (prior.beta > 0) {
-    log::info("the prior takes the voxels for cubes (--voxel-size and --slice-size change that)");
+    log::info("the prior takes the voxels for cubes ({voxel_size} and {slice_size} change that)");
   }
   chosen.relaxation = options.relaxation;
   chosen.stop_change = options.stop_change.value_or(0);

@@ -1,4 +1,4 @@
-// From --algorithm and its flags to the solver's options.
+// From `algorithm` and its flags to the solver's options.
 #pragma once
 
 #include <string_view>

@@ -2,43 +2,43 @@
 
 #include <algorithm>
 #include <cmath>
-#include <iomanip>
 #include <numeric>
 
-#include "data/body_map.hpp"
-#include "data/ct.hpp"
-#include "data/materials.hpp"
+#include <fmt/core.h>
+#include "data/metadata.hpp"
+#include "data/physics/ct.hpp"
+#include "data/physics/materials.hpp"
+#include "data/placement.hpp"
 #include "data/slices.hpp"
-#include "io/metadata.hpp"
-#include "io/placement.hpp"
+#include "recon/checks/body_map.hpp"
 #include "tools/flags/values.hpp"
 #include "tools/log.hpp"
 
 namespace osem {
 namespace {
 
-void convert_ct(const FilePath& file, Volume& volume, const ScanSource& scan, Attributes& settings) {
+void convert_ct(const FilePath& file, Volume& volume, const Measurement& scan, Attributes& settings) {
   if (volume.units == Units::per_cm) {
-    throw InputError(file.string(), ": is a map in 1/cm, but --ct takes HU: give it with --mu");
+    throw InputError(file.string(), ": is a map in 1/cm, but {ct} takes HU: give it with {mu}");
   }
-  const double kev = scan.energy_kev_for("--ct");
+  const double kev = scan.energy_kev_for("{ct}");
   scan.checks.report(file.string(), check_ct_units(volume.image));
-  const bool has_kvp = volume.study.tube_kvp > 0.0;
-  const double kvp = has_kvp ? volume.study.tube_kvp.value_or(0) : default_tube_kvp;
+  const bool has_kvp = volume.exam.tube_kvp > 0.0;
+  const double kvp = has_kvp ? volume.exam.tube_kvp.value_or(0) : default_tube_kvp;
   volume.image = about_file(file, [&] { return hounsfield_to_mu(std::move(volume.image), kev, kvp); });
   log::info(file.string(), ": converted from HU to mu at ", kev, " keV, for ", kvp, " kVp",
             has_kvp ? "" : " (it gives no voltage)");
   settings.insert({{"energy_kev", kev}, {"ct_kvp", kvp}});
 }
 
-void check_mu(const FilePath& file, Volume& volume, const ScanSource& scan, std::optional<double> grid_voxel_mm) {
+void check_mu(const FilePath& file, Volume& volume, const Measurement& scan, std::optional<double> grid_voxel_mm) {
   if (volume.units == Units::hounsfield) {
-    throw InputError(file.string(), ": is a CT in HU, but --mu takes 1/cm: give it with --ct");
+    throw InputError(file.string(), ": is a CT in HU, but {mu} takes 1/cm: give it with {ct}");
   }
   if (volume.units == Units::counts || volume.units == Units::becquerel_per_ml) {
     scan.checks.report(file.string(),
                        refusal(Check::mu_units, "its units are ", find_text(describe(volume.units), "units"),
-                               ", so it is an image of activity: give --mu a map in 1/cm"));
+                               ", so it is an image of activity: give {mu} a map in 1/cm"));
   }
   const std::optional<double> voxel_mm = either(nearest_grid(volume).spacing.voxel_size_mm, grid_voxel_mm);
   const std::optional<double> kev = scan.energy_kev();
@@ -71,8 +71,8 @@ Range slices_facing(const ImageShape& shape, const Placements& placements, const
 }
 
 std::string describe_clipping(const Clipping& clipping) {
-  return text("does not cover the body's width: ", std::fixed, std::setprecision(1), 100 * clipping.least, " to ",
-              100 * clipping.most, " % of it is clipped and taken as air");
+  return fmt::format("does not cover the body's width: {:.1f} to {:.1f} % of it is clipped and taken as air",
+                     100 * clipping.least, 100 * clipping.most);
 }
 
 /// `own` is by the volume's sides. `body` is on the grid.
@@ -90,17 +90,17 @@ Finding check_sides(const Clipping& own, const BodyMap& body) {
     return doubt(Check::coverage, describe_clipping(own), ", so activity near the cut comes out too low");
   }
   if (const Clipping by_grid = find_clipping(body); by_grid.most > trifling) {
-    return doubt(Check::coverage, "the grid ", describe_clipping(by_grid), ": give a larger --size");
+    return doubt(Check::coverage, "the grid ", describe_clipping(by_grid), ": give a larger {size}");
   }
   return passed(Check::coverage, "the map holds the body's width");
 }
 
 }  // namespace
 
-MuMap load_mu(const AttenuationOptions& options, const ScanSource& scan, const PatientGrid& grid, Range slices,
+MuMap load_mu(const AttenuationOptions& options, const Measurement& scan, const PatientGrid& grid, Range slices,
               Range active_rows, const ScanGeometry& geometry) {
   if (options.mu && options.ct) {
-    throw InputError("--mu and --ct each give the attenuation: leave out one of the two");
+    throw InputError("{mu} and {ct} each give the attenuation: leave out one of the two");
   }
   const FilePath file = either(options.mu, options.ct).value_or(FilePath());
   const auto report = [&](const Finding& finding) { scan.checks.report(file.string(), finding); };
@@ -109,7 +109,7 @@ MuMap load_mu(const AttenuationOptions& options, const ScanSource& scan, const P
     settings["mu_shift_mm"] = to_word(*options.shift_mm);
   }
   Volume volume = scan.read_volume(file);
-  compare_studies(file, volume.study, scan.file, scan.acquisition().study, scan.checks);
+  compare_studies(file, volume.exam, scan.file, scan.acquisition().exam, scan.checks);
   about_file(file, [&] { check_finite(volume.image); });
   const std::optional<double> field = options.ct ? round_field(volume.image) : std::nullopt;
   options.ct ? convert_ct(file, volume, scan, settings) : check_mu(file, volume, scan, grid.spacing.voxel_size_mm);
@@ -132,7 +132,7 @@ MuMap load_mu(const AttenuationOptions& options, const ScanSource& scan, const P
   const double air_mu = mu_per_cm(Material::water, scan.energy_kev().value_or(511)) / 25;
   if (is_missed || 2 * tissue_mu < air_mu || (is_whole && std::ranges::max(mu.image.values()) <= tissue_mu)) {
     report(refusal(Check::coverage, "holds only air on the grid, so it does not cover the body: give this scan's map, ",
-                   "or --mu none for sources in air"));
+                   "or {mu} none for sources in air"));
     return {std::move(mu.image), std::move(settings)};
   }
   if (mu.coverage) {
@@ -147,7 +147,7 @@ MuMap load_mu(const AttenuationOptions& options, const ScanSource& scan, const P
   return {std::move(mu.image), std::move(settings)};
 }
 
-void check_map_holds_counts(const ScanSource& scan, Range active_rows, const Image& mu, Index first_row,
+void check_map_holds_counts(const Measurement& scan, Range active_rows, const Image& mu, Index first_row,
                             double voxel_size_mm, const ScanGeometry& geometry) {
   const Range facing{first_row, first_row + mu.shape().slices};
   const Range rows = clipped(active_rows, facing);

@@ -1,8 +1,8 @@
-// From --mu or --ct to a map of attenuation on the grid.
+// From `mu` or `ct` to a map of attenuation on the grid.
 #pragma once
 
+#include "tools/model/measurement.hpp"
 #include "tools/model/patient_grid.hpp"
-#include "tools/model/scan_source.hpp"
 
 namespace osem {
 
@@ -13,12 +13,12 @@ struct MuMap {
 
 /// The map on these slices of the grid; past its ends, its nearest slice is repeated. Its units, its patient, its
 /// coverage of the slices that face `active_rows` and the orbit around it go to the scan's checks.
-MuMap load_mu(const AttenuationOptions& options, const ScanSource& scan, const PatientGrid& grid, Range slices,
+MuMap load_mu(const AttenuationOptions& options, const Measurement& scan, const PatientGrid& grid, Range slices,
               Range active_rows, const ScanGeometry& geometry = {});
 
 /// Checks that the scan's counts in `active_rows` come from within the map's body. The map's first slice faces
 /// `first_row`, which may be negative. Only for measured counts, which a projection does not have.
-void check_map_holds_counts(const ScanSource& scan, Range active_rows, const Image& mu, Index first_row,
+void check_map_holds_counts(const Measurement& scan, Range active_rows, const Image& mu, Index first_row,
                             double voxel_size_mm, const ScanGeometry& geometry);
 
 }  // namespace osem

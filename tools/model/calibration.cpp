@@ -24,17 +24,17 @@ double counts_per_unit(const Tables& tables) {
     }
   }
   if (!(sum > 0)) {
-    throw InputError("the tables do not see the central voxel, to which --calibration refers");
+    throw InputError("the tables do not see the central voxel, to which {calibration} refers");
   }
   return sum / static_cast<double>(shape.views);
 }
 
-double becquerel_per_ml(double cps_per_mbq, double exposure_s, const ScanSource& scan, const System& system) {
+double becquerel_per_ml(double cps_per_mbq, double exposure_s, const Measurement& scan, const System& system) {
   constexpr double bq_per_mbq = 1e6;
   constexpr double cubic_mm_per_ml = 1000;
   const VoxelSpacing& spacing = system.grid.spacing;
   if (!spacing.voxel_size_mm || !spacing.slice_size_mm) {
-    throw InputError("--calibration needs the voxel's volume: give --voxel-size and --slice-size");
+    throw InputError("{calibration} needs the voxel's volume: give {voxel_size} and {slice_size}");
   }
   const double voxel_ml = *spacing.voxel_size_mm * *spacing.voxel_size_mm * *spacing.slice_size_mm / cubic_mm_per_ml;
   // A PET scanner's sensitivity is that of all its views together.
@@ -45,25 +45,25 @@ double becquerel_per_ml(double cps_per_mbq, double exposure_s, const ScanSource&
 
 void check_options(const CalibrationOptions& options) {
   if (!options.cps_per_mbq && (options.decay_to || options.view_time_s)) {
-    throw InputError(options.decay_to ? "--decay-to" : "--view-time",
-                     " has no effect without --calibration: add that, or leave it out");
+    throw InputError(options.decay_to ? "{decay_to}" : "{view_time}",
+                     " has no effect without {calibration}: add that, or leave it out");
   }
   if (options.half_life_hours && !options.decay_to) {
-    throw InputError("--half-life has no effect without --decay-to: add that, or leave it out");
+    throw InputError("{half_life} has no effect without {decay_to}: add that, or leave it out");
   }
 }
 
 }  // namespace
 
-Calibration calibrate(const CalibrationOptions& options, const ScanSource& scan, const System& system,
+Calibration calibrate(const CalibrationOptions& options, const Measurement& scan, const System& system,
                       const std::optional<Moment>& first_start) {
   check_options(options);
   Exposures exposures = find_exposures(options, scan, first_start);
-  Calibration calibration{.study = std::move(exposures.study), .settings = std::move(exposures.settings)};
+  Calibration calibration{.exam = std::move(exposures.exam), .settings = std::move(exposures.settings)};
   const std::vector<double>& seconds = exposures.seconds;
   if (seconds.empty()) {
     if (options.cps_per_mbq) {
-      throw InputError(scan.file.string(), ": gives no time per view, which --calibration needs: give --view-time");
+      throw InputError(scan.file.string(), ": gives no time per view, which {calibration} needs: give {view_time}");
     }
     return calibration;
   }
@@ -82,7 +82,7 @@ Calibration calibrate(const CalibrationOptions& options, const ScanSource& scan,
                                  {"view_time_s", exposures.view_time_s},
                                  {"bq_per_ml_per_count", calibration.scale}});
     log::info("calibration: ", *options.cps_per_mbq, " cps/MBq and ", exposures.view_time_s, " s a view make a count ",
-              calibration.scale, " Bq/ml", calibration.study.corrected_to ? "" : ", with no correction for decay");
+              calibration.scale, " Bq/ml", calibration.exam.corrected_to ? "" : ", with no correction for decay");
   }
   return calibration;
 }

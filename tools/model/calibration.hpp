@@ -15,13 +15,13 @@ struct Calibration {
   double exposure_s = 0;  ///< That mean; 0 if it is unknown.
   Units units = Units::counts;
   double scale = 1;       ///< From the reconstructed values to those units.
-  Study study{};          ///< The image's.
+  Exam exam{};            ///< The image's.
   Attributes settings{};  ///< To record in an output.
 };
 
 /// `first_start` is that of the earliest bed. Throws InputError, naming the flag that would supply it, if something is
 /// missing.
-Calibration calibrate(const CalibrationOptions& options, const ScanSource& scan, const System& system,
+Calibration calibrate(const CalibrationOptions& options, const Measurement& scan, const System& system,
                       const std::optional<Moment>& first_start = {});
 
 }  // namespace osem

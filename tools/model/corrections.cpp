@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "data/physics/table_builder.hpp"
 #include "data/slices.hpp"
-#include "data/table_builder.hpp"
 #include "projector/projection.hpp"
 #include "tools/flags/values.hpp"
 #include "tools/log.hpp"
@@ -35,10 +35,10 @@ Buffer<float> line_attenuation(const Corrections& corrections, const Image& mu_p
   return factors;
 }
 
-void add_attenuation(Corrections& corrections, MuMap map, const ScanSource& scan, const System& system) {
+void add_attenuation(Corrections& corrections, MuMap map, const Measurement& scan, const System& system) {
   const std::optional<double>& voxel_size_mm = system.grid.spacing.voxel_size_mm;
   if (!voxel_size_mm) {
-    throw InputError("attenuation needs the voxel size: give it with --voxel-size, or --bin-size");
+    throw InputError("attenuation needs the voxel size: give it with {voxel_size}, or {bin_size}");
   }
   corrections.settings.merge(map.settings);
   corrections.mu_per_cm = std::move(map.mu_per_cm);
@@ -46,7 +46,7 @@ void add_attenuation(Corrections& corrections, MuMap map, const ScanSource& scan
   corrections.geometry = system.geometry;
   if (scan.modality() == Modality::pet) {
     if (system.geometry.angles_deg.empty() || !system.geometry.bin_size_mm) {
-      throw InputError("attenuation along lines needs the angles and the bin size: give --arc and --bin-size");
+      throw InputError("attenuation along lines needs the angles and the bin size: give {arc} and {bin_size}");
     }
     corrections.lines = plan_lines(*voxel_size_mm, system);
     corrections.settings["attenuation"] = "per line";
@@ -54,7 +54,7 @@ void add_attenuation(Corrections& corrections, MuMap map, const ScanSource& scan
   }
   if (scan.modality() == Modality::unknown && system.geometry.radius_mm.empty()) {
     scan.report(doubt(Check::attenuation, "does not say whether it is SPECT or PET, so it is attenuated as SPECT: ",
-                      "give --modality spect or --modality pet"));
+                      "give {modality} spect or {modality} pet"));
   }
   const AttenuationMap checked(copy_slices(*corrections.mu_per_cm, {0, 1}), *voxel_size_mm, system.geometry);
   corrections.settings["attenuation"] = "per voxel and view";
@@ -105,7 +105,7 @@ void Corrections::weigh_views(std::vector<double> normalization, std::span<const
   settings["dead_views"] = std::ssize(dead_views);
 }
 
-Corrections load_corrections(const AttenuationOptions& options, const ScanSource& scan, const System& system,
+Corrections load_corrections(const AttenuationOptions& options, const Measurement& scan, const System& system,
                              Range slices, Range active_rows) {
   const TableShape& tables = system.stored.tables.shape();
   Corrections corrections{.slices = slices, .active_rows = active_rows, .views = tables.views, .bins = tables.bins};
@@ -117,7 +117,7 @@ Corrections load_corrections(const AttenuationOptions& options, const ScanSource
     }
     add_attenuation(corrections, std::move(map), scan, system);
   } else if (options.shift_mm) {
-    throw InputError("--mu-shift has no effect without --mu or --ct: add one, or leave it out");
+    throw InputError("{mu_shift} has no effect without {mu} or {ct}: add one, or leave it out");
   }
   if (active_rows.size() != system.grid.shape.slices) {
     corrections.settings["active_rows"] = to_word(active_rows);
@@ -126,7 +126,7 @@ Corrections load_corrections(const AttenuationOptions& options, const ScanSource
 }
 
 Corrections projection_corrections(const SystemOptions& options, const std::optional<RowChoice>& rows,
-                                   const ScanSource& scan, const System& system, Range slices) {
+                                   const Measurement& scan, const System& system, Range slices) {
   const Range active_rows =
       rows ? review_counts(scan, {.geometry = system.geometry, .rows = rows, .built = false}).active_rows
            : Range{0, system.grid.shape.slices};

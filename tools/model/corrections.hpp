@@ -33,11 +33,11 @@ struct Corrections {
 };
 
 /// For these slices of the system's grid.
-Corrections load_corrections(const AttenuationOptions& options, const ScanSource& scan, const System& system,
+Corrections load_corrections(const AttenuationOptions& options, const Measurement& scan, const System& system,
                              Range slices, Range active_rows);
 
 /// The same for plain projection, with the views' times. Rows are dead only if that is asked for.
 Corrections projection_corrections(const SystemOptions& options, const std::optional<RowChoice>& rows,
-                                   const ScanSource& scan, const System& system, Range slices);
+                                   const Measurement& scan, const System& system, Range slices);
 
 }  // namespace osem

@@ -5,13 +5,13 @@
 #include <numeric>
 #include <utility>
 
-#include "data/active_rows.hpp"
-#include "data/alignment.hpp"
-#include "data/count_survey.hpp"
-#include "data/dead_views.hpp"
-#include "data/geometry_checks.hpp"
-#include "data/motion.hpp"
-#include "data/saturation.hpp"
+#include "recon/checks/active_rows.hpp"
+#include "recon/checks/alignment.hpp"
+#include "recon/checks/count_survey.hpp"
+#include "recon/checks/dead_views.hpp"
+#include "recon/checks/geometry_checks.hpp"
+#include "recon/checks/motion.hpp"
+#include "recon/checks/saturation.hpp"
 #include "tools/flags/values.hpp"
 #include "tools/log.hpp"
 
@@ -24,7 +24,7 @@ struct WindowSurvey {
   Saturation saturation{};
 };
 
-WindowSurvey survey_window(const ScanSource& scan, Index window) {
+WindowSurvey survey_window(const Measurement& scan, Index window) {
   // A camera's file holds whole frames, so each piece of its rows costs as much to read as all of them.
   const Index piece_values = scan.acquisition().from_scanner ? 1 << 23 : 1 << 19;
   const ScanShape& shape = scan.header.shape;
@@ -41,31 +41,31 @@ WindowSurvey survey_window(const ScanSource& scan, Index window) {
   return survey;
 }
 
-RowChoice choose_rows(const ScanSource& scan, const ReviewRequest& request) {
+RowChoice choose_rows(const Measurement& scan, const ReviewRequest& request) {
   const bool suspect =
       scan.modality() != Modality::pet &&
       (scan.acquisition().from_scanner ||
        (request.couples_slices && !scan.header.geometry.radius_mm.empty() && !scan.header.has_slice_normalization));
   const RowChoice chosen = request.rows.value_or(RowChoice{suspect ? RowChoice::Kind::detect : RowChoice::Kind::all});
   if (chosen.kind == RowChoice::Kind::given && chosen.rows.end > scan.all_rows().end) {
-    throw InputError(scan.file.string(), ": --active-rows is ", to_word(chosen.rows), " but the rows are ",
+    throw InputError(scan.file.string(), ": {active_rows} is ", to_word(chosen.rows), " but the rows are ",
                      to_word(scan.all_rows()), ": give a range within them");
   }
   return chosen;
 }
 
-Range detect_rows(const ScanSource& scan, const CountSurvey& all_windows) {
+Range detect_rows(const Measurement& scan, const CountSurvey& all_windows) {
   const ActiveRows found = find_active_rows(all_windows);
   scan.report(found.finding);
   if (found.rows != scan.all_rows() && found.finding.verdict == Verdict::passed) {
     log::info("only rows ", to_word(found.rows), " of ", scan.all_rows().end,
-              " are fully on the crystal; the others are treated as dead (--active-rows changes that)");
+              " are fully on the crystal; the others are treated as dead ({active_rows} changes that)");
   }
   return found.rows;
 }
 
 /// Surveys the window under review, and finds the rows, for which it may read the other windows too.
-WindowSurvey survey_scan(const ScanSource& scan, bool detects_rows, Range& active_rows) {
+WindowSurvey survey_scan(const Measurement& scan, bool detects_rows, Range& active_rows) {
   const Index windows = std::ssize(scan.acquisition().windows);
   const std::optional<Index> chosen = scan.has_window() ? std::optional(scan.window()) : std::nullopt;
   const auto total = [](const CountSurvey& own) { return std::reduce(own.counts.begin(), own.counts.end()); };
@@ -90,7 +90,7 @@ WindowSurvey survey_scan(const ScanSource& scan, bool detects_rows, Range& activ
 }
 
 /// `sums` is [rows, views], or empty.
-double live_total(const std::vector<double>& sums, const ScanSource& scan, const CountReview& review) {
+double live_total(const std::vector<double>& sums, const Measurement& scan, const CountReview& review) {
   const Index views = scan.header.shape.views;
   double total = 0;
   for (Index view = 0; view < views && !sums.empty(); ++view) {
@@ -103,7 +103,7 @@ double live_total(const std::vector<double>& sums, const ScanSource& scan, const
   return total / static_cast<double>(scan.acquisition().time_slots);
 }
 
-void add_totals(const CountSurvey& survey, const ScanSource& scan, CountReview& review) {
+void add_totals(const CountSurvey& survey, const Measurement& scan, CountReview& review) {
   const ScanShape& shape = survey.shape;
   review.counts = live_total(survey.counts, scan, review);
   review.additive = live_total(survey.additive, scan, review);
@@ -112,14 +112,14 @@ void add_totals(const CountSurvey& survey, const ScanSource& scan, CountReview& 
       static_cast<double>(review.active_rows.size() * (shape.views - std::ssize(review.dead_views)) * shape.bins);
 }
 
-void report_any(const ScanSource& scan, const std::optional<Finding>& finding) {
+void report_any(const Measurement& scan, const std::optional<Finding>& finding) {
   if (finding) {
     scan.report(*finding);
   }
 }
 
 /// Checks the views against the geometry and each other, and returns the dead ones.
-std::vector<Index> review_views(const ScanSource& scan, const ScanGeometry& geometry, const CountSurvey& survey,
+std::vector<Index> review_views(const Measurement& scan, const ScanGeometry& geometry, const CountSurvey& survey,
                                 Range rows) {
   const ScanShape& shape = survey.shape;
   const bool has_heads = scan.modality() != Modality::pet;
@@ -147,7 +147,7 @@ std::vector<Index> review_views(const ScanSource& scan, const ScanGeometry& geom
 
 }  // namespace
 
-CountReview review_counts(const ScanSource& scan, const ReviewRequest& request) {
+CountReview review_counts(const Measurement& scan, const ReviewRequest& request) {
   const RowChoice rows = choose_rows(scan, request);
   const bool detects_rows = rows.kind == RowChoice::Kind::detect;
   CountReview review{.active_rows = rows.kind == RowChoice::Kind::given ? rows.rows : scan.all_rows()};
@@ -169,7 +169,7 @@ CountReview review_counts(const ScanSource& scan, const ReviewRequest& request) 
   return review;
 }
 
-CountReview review_alike(const ScanSource& scan, Index window, CountReview review) {
+CountReview review_alike(const Measurement& scan, Index window, CountReview review) {
   add_totals(survey_window(scan, window).sums, scan, review);
   return review;
 }

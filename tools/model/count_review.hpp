@@ -6,8 +6,8 @@
 #include <vector>
 
 #include <array>
-#include "data/scatter_share.hpp"
-#include "tools/model/scan_source.hpp"
+#include "recon/checks/scatter_share.hpp"
+#include "tools/model/measurement.hpp"
 
 namespace osem {
 
@@ -33,9 +33,9 @@ struct ReviewRequest {
 
 /// Logs what is dead, and reports each finding to the scan's checks, which throw for a refusal.
 /// If the file has several windows and none is chosen or usual, the one with the most counts is reviewed.
-CountReview review_counts(const ScanSource& scan, const ReviewRequest& request);
+CountReview review_counts(const Measurement& scan, const ReviewRequest& request);
 
 /// The totals of another window, of this file or of one in its shape, over the same rows and views.
-CountReview review_alike(const ScanSource& scan, Index window, CountReview review);
+CountReview review_alike(const Measurement& scan, Index window, CountReview review);
 
 }  // namespace osem

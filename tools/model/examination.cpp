@@ -2,8 +2,8 @@
 
 #include <numeric>
 
+#include "data/metadata.hpp"
 #include "data/slices.hpp"
-#include "io/metadata.hpp"
 #include "tools/flags/values.hpp"
 #include "tools/log.hpp"
 #include "tools/model/region_input.hpp"
@@ -27,7 +27,7 @@ double relative_scale(const Job& bed, const Job& first) {
 }
 
 /// With a filter, the slices that were asked for need their neighbours.
-JobOptions with_filter_margin(const ReconOptions& options, const ScanSource& source) {
+JobOptions with_filter_margin(const ReconOptions& options, const Measurement& source) {
   JobOptions job = options.job;
   const std::optional<double> row_mm = either(job.system.geometry.slice_size_mm, source.header.geometry.slice_size_mm);
   if (job.slices && options.results.filter_fwhm_mm && row_mm) {
@@ -39,12 +39,12 @@ JobOptions with_filter_margin(const ReconOptions& options, const ScanSource& sou
 }
 
 /// All take the subsets of the sparsest, so that they converge alike.
-std::vector<Job> load_beds(JobOptions options, const std::vector<ScanSource>& sources, TableCache& cache) {
+std::vector<Job> load_beds(JobOptions options, const std::vector<Measurement>& sources, TableCache& cache) {
   std::vector<Job> beds;
-  const ScanSource& first = sources.front();
-  for (const ScanSource& source : sources) {
+  const Measurement& first = sources.front();
+  for (const Measurement& source : sources) {
     if (&source != &first) {
-      compare_studies(source.file, source.acquisition().study, first.file, first.acquisition().study, source.checks);
+      compare_studies(source.file, source.acquisition().exam, first.file, first.acquisition().exam, source.checks);
       if (const auto own = source.energy_kev(), other = first.energy_kev();
           own && other && std::abs(*own / *other - 1) > 0.05) {
         source.report(refusal(Check::header, "counts photons of ", *own, " keV, but ", first.file.string(), " of ",
@@ -65,15 +65,15 @@ std::vector<Job> load_beds(JobOptions options, const std::vector<ScanSource>& so
 
 }  // namespace
 
-std::vector<ScanSource> open_beds(const ReconOptions& options, const Inputs& inputs) {
+std::vector<Measurement> open_beds(const ReconOptions& options, const Inputs& inputs) {
   if (std::ssize(options.scans) > most_beds) {
     throw InputError(text(options.scans.size()), " scans are given, but recon stitches at most ", most_beds,
                      " bed positions: for an image of each scan, use `osem batch`");
   }
   const Checks checks = log::checks(options.job.accepted);
-  std::vector<ScanSource> sources;
+  std::vector<Measurement> sources;
   for (const FilePath& file : options.scans) {
-    sources.push_back(open_scan(file, options.job.stack, inputs, checks));
+    sources.push_back(open_measurement(file, options.job.stack, inputs, checks));
     if (options.scans.size() > 1 && !sources.back().acquisition().axis.first_row_mm) {
       throw InputError(file.string(),
                        ": does not say where it is in the patient, so it cannot be stitched to other bed ",
@@ -82,13 +82,13 @@ std::vector<ScanSource> open_beds(const ReconOptions& options, const Inputs& inp
     if (sources.back().time_slots() != sources.front().time_slots()) {
       throw InputError(file.string(), ": has ", sources.back().acquisition().time_slots,
                        " time slots but the first bed has ", sources.front().acquisition().time_slots,
-                       ": choose one with --time-slot");
+                       ": choose one with {time_slot}");
     }
   }
   return sources;
 }
 
-Examination::Examination(const ReconOptions& options, const std::vector<ScanSource>& sources, TableCache& cache) {
+Examination::Examination(const ReconOptions& options, const std::vector<Measurement>& sources, TableCache& cache) {
   beds_ = load_beds(with_filter_margin(options, sources.front()), sources, cache);
   const Job& first = beds_.front();
   saved_ = options.job.slices.value_or(first.kept);
@@ -120,9 +120,9 @@ Examination::Examination(const ReconOptions& options, const std::vector<ScanSour
 void Examination::plan_stitching() {
   std::vector<Bed> beds;
   for (const Job& job : beds_) {
-    const ScanSource& source = job.source();
+    const Measurement& source = job.source();
     beds.push_back({source.file.string(), job.grid().shape, job.grid().placement(), job.active_rows,
-                    relative_scale(job, beds_.front()), source.acquisition().study.frame_of_reference});
+                    relative_scale(job, beds_.front()), source.acquisition().exam.frame_of_reference});
     if (beds.size() > 1) {
       settings_[text("bed", beds.size(), "_scan")] = source.file.string();
     }

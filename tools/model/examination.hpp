@@ -2,21 +2,21 @@
 // filter.
 #pragma once
 
-#include "data/filter.hpp"
 #include "data/regions.hpp"
-#include "data/stitch.hpp"
+#include "recon/results/filter.hpp"
+#include "recon/results/stitch.hpp"
 #include "tools/flags/recon_options.hpp"
 #include "tools/model/job.hpp"
 
 namespace osem {
 
 /// Each bed's file. Throws InputError if they do not have the same time slots.
-std::vector<ScanSource> open_beds(const ReconOptions& options, const Inputs& inputs = {});
+std::vector<Measurement> open_beds(const ReconOptions& options, const Inputs& inputs = {});
 
 class Examination {
  public:
   /// Reads and checks all but the counts.
-  Examination(const ReconOptions& options, const std::vector<ScanSource>& sources, TableCache& cache);
+  Examination(const ReconOptions& options, const std::vector<Measurement>& sources, TableCache& cache);
 
   [[nodiscard]] const std::vector<Job>& beds() const { return beds_; }
   [[nodiscard]] const std::optional<Regions>& regions() const { return regions_; }
@@ -24,9 +24,9 @@ class Examination {
   // Of the image that is saved.
   [[nodiscard]] const PatientGrid& grid() const { return grid_; }
   [[nodiscard]] Units units() const { return beds_.front().calibration.units; }
-  [[nodiscard]] const Study& study() const { return beds_.front().calibration.study; }
+  [[nodiscard]] const Exam& exam() const { return beds_.front().calibration.exam; }
   [[nodiscard]] Attributes settings(Index time_slot) const;
-  [[nodiscard]] Volume placed(Image image) const { return {std::move(image), grid_.placement(), units(), study()}; }
+  [[nodiscard]] Volume placed(Image image) const { return {std::move(image), grid_.placement(), units(), exam()}; }
 
   /// From each bed's image, as it was solved.
   [[nodiscard]] Image finish(std::vector<Image> solved) const;

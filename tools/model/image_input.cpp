@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "data/validity.hpp"
+#include "data/support/validity.hpp"
 #include "tools/log.hpp"
 
 namespace osem {
@@ -43,7 +43,7 @@ Volume read_not_negative(const FilePath& file, const Job& job, const char* what)
     throw InputError(file.string(), ": ", element_name("/image", *bad, {shape.slices, shape.ny, shape.nx}), " is ",
                      volume.image.values()[*bad], ": ", what, " must be finite and not negative");
   }
-  compare_studies(file, volume.study, job.source().file, job.source().acquisition().study, job.source().checks);
+  compare_studies(file, volume.exam, job.source().file, job.source().acquisition().exam, job.source().checks);
   return volume;
 }
 

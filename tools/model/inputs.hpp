@@ -5,8 +5,9 @@
 #include <memory>
 #include <variant>
 
-#include "io/contents.hpp"
-#include "io/file_error.hpp"
+#include "data/contents.hpp"
+#include "data/scan_source.hpp"
+#include "data/support/file_error.hpp"
 
 namespace osem {
 
@@ -20,10 +21,7 @@ class Inputs {
   void hold(const FilePath& name, Held contents);
   [[nodiscard]] bool holds(const FilePath& name) const { return held_.contains(name); }
 
-  [[nodiscard]] FileSummary read_summary(const FilePath& file) const;
-  [[nodiscard]] ScanHeader read_scan_header(const FilePath& file) const;
-  /// The rows must be within the header's.
-  [[nodiscard]] ScanArrays read_scan_arrays(const FilePath& file, Range rows, StackIndex stack) const;
+  [[nodiscard]] std::shared_ptr<const ScanSource> open_scan(const FilePath& file) const;
   [[nodiscard]] Volume read_volume(const FilePath& file) const;
   [[nodiscard]] StoredTables read_tables(const FilePath& file, const TableHints& hints) const;
 

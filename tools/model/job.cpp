@@ -30,12 +30,12 @@ bool follows_table(const std::optional<SubsetTable>& table, const Subsets& subse
   return table && table->rows.value_or(subsets.count()) == subsets.count();
 }
 
-std::vector<ScanSource> choose_windows(const std::vector<JobOptions>& peaks, const ScanSource& first) {
-  std::vector<ScanSource> sources{first};
+std::vector<Measurement> choose_windows(const std::vector<JobOptions>& peaks, const Measurement& first) {
+  std::vector<Measurement> sources{first};
   for (const JobOptions& peak : std::span(peaks).subspan(1)) {
-    const ScanSource source = first.with_choice(peak.stack);
-    if (std::ranges::count(sources, source.window(), &ScanSource::window) > 0) {
-      throw InputError(first.file.string(), ": --window names window ", source.window() + 1, " twice: give it once");
+    const Measurement source = first.with_choice(peak.stack);
+    if (std::ranges::count(sources, source.window(), &Measurement::window) > 0) {
+      throw InputError(first.file.string(), ": {window} names window ", source.window() + 1, " twice: give it once");
     }
     sources.push_back(source);
   }
@@ -74,7 +74,7 @@ Tables joint_tables(const std::vector<System>& systems, const std::vector<JobOpt
 }
 
 /// Activity just past the active rows spreads onto them, so the grid goes on as far as the response reaches.
-Range reaching_past(Range slices, Range active_rows, const System& system, const ScanSource& source) {
+Range reaching_past(Range slices, Range active_rows, const System& system, const Measurement& source) {
   if (!system.built || source.acquisition().nothing_beyond_rows) {
     return slices;
   }
@@ -85,7 +85,7 @@ Range reaching_past(Range slices, Range active_rows, const System& system, const
 }
 
 /// The rows are the first photopeak's.
-std::vector<CountReview> review_peaks(const std::optional<RowChoice>& rows, std::span<const ScanSource> sources,
+std::vector<CountReview> review_peaks(const std::optional<RowChoice>& rows, std::span<const Measurement> sources,
                                       std::span<const System> systems, bool couples_slices) {
   const PatientGrid& grid = systems.front().grid;
   const double voxel_mm = grid.spacing.voxel_size_mm.value_or(1);
@@ -118,27 +118,27 @@ std::optional<Index> suit_counts(std::span<const CountReview> reviews, const Tab
   return bearable_subsets(tables.views, events_per_bin);
 }
 
-void check_attenuation(const JobOptions& options, const ScanSource& source, const System& system) {
+void check_attenuation(const JobOptions& options, const Measurement& source, const System& system) {
   const AttenuationOptions& attenuation = options.system.attenuation;
   if (attenuation.none && attenuation.ct) {
-    throw InputError("--mu none and --ct contradict each other: leave out one of the two");
+    throw InputError("{mu} none and {ct} contradict each other: leave out one of the two");
   }
   const bool is_corrected = source.is_corrected("ATTN");
   if (is_corrected && attenuation.given()) {
     source.report(
-        refusal(Check::attenuation, "its counts are corrected for attenuation already: leave out --ct and --mu"));
+        refusal(Check::attenuation, "its counts are corrected for attenuation already: leave out {ct} and {mu}"));
   }
   // Supplied tables may hold attenuation, and so may a PET scan's own factors.
   const bool may_be_held =
       !system.built || (source.modality() == Modality::pet && source.header.has_slice_normalization);
   if (options.calibration.cps_per_mbq && !attenuation.given() && !attenuation.none && !may_be_held && !is_corrected) {
     source.report(refusal(Check::attenuation,
-                          "without attenuation, --calibration gives a fraction of a body's activity: ",
-                          "give --ct or --mu, or --mu none for a source in air"));
+                          "without attenuation, {calibration} gives a fraction of a body's activity: ",
+                          "give {ct} or {mu}, or {mu} none for a source in air"));
   }
 }
 
-/// --initial and --mask, which are for the slices that face rows, and go on unchanged past them.
+/// `initial` and `mask`, which are for the slices that face rows, and go on unchanged past them.
 void add_images(Job& job, const AlgorithmOptions& options) {
   const Range solved = std::exchange(job.slices, clipped(job.slices, job.source().all_rows()));
   const auto padded = [&](Image image) {
@@ -157,10 +157,10 @@ void add_images(Job& job, const AlgorithmOptions& options) {
 
 }  // namespace
 
-Job load_job(const JobOptions& options, const ScanSource& source, TableCache* cache,
+Job load_job(const JobOptions& options, const Measurement& source, TableCache* cache,
              const std::optional<Moment>& first_start) {
   const std::vector<JobOptions> each = options_of_peaks(options);
-  const std::vector<ScanSource> sources = choose_windows(each, source);
+  const std::vector<Measurement> sources = choose_windows(each, source);
   std::ignore = source.window();
   const Range kept = about_file(source.file, [&] { return select_slices(options.slices, source.all_rows().end); });
   std::vector<System> systems;
@@ -221,7 +221,7 @@ Job load_job(const JobOptions& options, const ScanSource& source, TableCache* ca
        {"subset_order", follows_table(system.stored.subsets, job.subsets) ? "/subsets" : "interleaved"}});
   const bool has_unmeasured = active_rows.begin > kept.begin || active_rows.end < kept.end;
   if (has_unmeasured && tables.couples_slices() && !options.keep_unmeasured) {
-    log::info("slices that face dead rows are solved for, but saved as 0 (--keep-unmeasured saves them)");
+    log::info("slices that face dead rows are solved for, but saved as 0 ({keep_unmeasured} saves them)");
     job.settings["unmeasured_slices"] = "set to 0";
   }
   add_images(job, options.algorithm);
@@ -229,7 +229,7 @@ Job load_job(const JobOptions& options, const ScanSource& source, TableCache* ca
 }
 
 Scan load_scan(const Peak& peak, Index time_slot, Range slices) {
-  const ScanSource& source = peak.source;
+  const Measurement& source = peak.source;
   ScanArrays arrays = read_padded(source, slices, {source.window(), time_slot});
   peak.scatter.add_to(arrays.additive, slices, time_slot);
   peak.corrections.apply(arrays, slices, time_slot);

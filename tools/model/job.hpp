@@ -10,7 +10,7 @@ namespace osem {
 
 /// One energy window, and its model.
 struct Peak {
-  ScanSource source;
+  Measurement source;
   System system;
   Corrections corrections;
   ScatterInput scatter;
@@ -31,14 +31,14 @@ struct Job {
   std::optional<Image> mask{};
   Attributes settings{};  ///< To record in an output.
 
-  [[nodiscard]] const ScanSource& source() const { return peaks.front().source; }
+  [[nodiscard]] const Measurement& source() const { return peaks.front().source; }
   [[nodiscard]] const PatientGrid& grid() const { return peaks.front().system.grid; }
   [[nodiscard]] bool couples_slices() const { return tables.couples_slices() || osem::couples_slices(algorithm); }
 };
 
 /// Logs a warning for whatever is doubtful. Throws InputError, naming the file, for whatever is wrong.
 /// `first_start` is that of the earliest bed, if there are others.
-Job load_job(const JobOptions& options, const ScanSource& source, TableCache* cache = nullptr,
+Job load_job(const JobOptions& options, const Measurement& source, TableCache* cache = nullptr,
              const std::optional<Moment>& first_start = {});
 
 /// One time slot's counts for some of the job's slices, with the corrections.

@@ -2,12 +2,12 @@
 #pragma once
 
 #include "data/slices.hpp"
-#include "tools/model/scan_source.hpp"
+#include "tools/model/measurement.hpp"
 
 namespace osem {
 
 /// Counts as they are stored, with zeros for the rows that the file lacks.
-inline ScanArrays read_padded(const ScanSource& scan, Range rows, StackIndex stack) {
+inline ScanArrays read_padded(const Measurement& scan, Range rows, StackIndex stack) {
   const Range stored = clipped(rows, scan.all_rows());
   const Index sinogram = scan.header.shape.views * scan.header.shape.bins;
   if (stored.size() == 0) {

@@ -7,7 +7,7 @@
 
 #include "data/resample.hpp"
 #include "data/slices.hpp"
-#include "io/letter_case.hpp"
+#include "data/support/words.hpp"
 #include "tools/model/volume_placing.hpp"
 
 namespace osem {
@@ -68,7 +68,7 @@ PatientGrid target_grid(const FilePath& file, const Volume& volume, const Patien
     if (own.shape != target.shape || shifted) {
       throw InputError(file.string(), ": has ", describe_voxels(own.shape), " and the grid has ",
                        describe_voxels(target.shape), ", whose size is unknown, so it cannot be ",
-                       shifted ? "shifted" : "resampled", ": give --voxel-size and --slice-size");
+                       shifted ? "shifted" : "resampled", ": give {voxel_size} and {slice_size}");
     }
     target.spacing = {grid.spacing.voxel_size_mm.value_or(own.spacing.voxel_size_mm.value_or(1)),
                       grid.spacing.slice_size_mm.value_or(own.spacing.slice_size_mm.value_or(1))};
@@ -77,8 +77,8 @@ PatientGrid target_grid(const FilePath& file, const Volume& volume, const Patien
 }
 
 /// A DICOM attribute's words, whatever their case, padding and separators. A placeholder has none.
-std::string identity(const Study& study, const std::string& keyword) {
-  std::string value = study.dicom.contains(keyword) ? lower_case(study.dicom.at(keyword)) : "";
+std::string identity(const Exam& exam, const std::string& keyword) {
+  std::string value = exam.dicom.contains(keyword) ? lower_case(exam.dicom.at(keyword)) : "";
   std::ranges::replace_if(
       value, [](char letter) { return letter == '^' || letter == ',' || letter == '='; }, ' ');
   std::istringstream words(value);
@@ -162,10 +162,10 @@ Placements place(const FilePath& file, const Volume& volume, const PatientGrid& 
   return {from, to};
 }
 
-void compare_studies(const FilePath& file, const Study& study, const FilePath& other_file, const Study& other,
+void compare_studies(const FilePath& file, const Exam& exam, const FilePath& other_file, const Exam& other,
                      const Checks& checks) {
   for (const std::string keyword : {"PatientID", "PatientBirthDate", "PatientName"}) {
-    const std::string own = identity(study, keyword);
+    const std::string own = identity(exam, keyword);
     const std::string theirs = identity(other, keyword);
     if (own.empty() || theirs.empty()) {
       continue;
@@ -179,9 +179,9 @@ void compare_studies(const FilePath& file, const Study& study, const FilePath& o
     }
     checks.report(file.string(), passed(Check::patient, "the files have one ", keyword));
   }
-  if (!study.frame_of_reference.empty() && !other.frame_of_reference.empty()) {
+  if (!exam.frame_of_reference.empty() && !other.frame_of_reference.empty()) {
     checks.report(file.string(),
-                  study.frame_of_reference == other.frame_of_reference
+                  exam.frame_of_reference == other.frame_of_reference
                       ? passed(Check::frame_of_reference, "the files have one frame of reference")
                       : refusal(Check::frame_of_reference, "its frame of reference differs from that of ",
                                 other_file.string(), ", so its coordinates do not place it: give one that was taken ",

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "data/acquisition.hpp"
-#include "io/contents.hpp"
-#include "io/file_error.hpp"
+#include "data/contents.hpp"
+#include "data/support/file_error.hpp"
 #include "tools/log.hpp"
 
 namespace osem {
@@ -48,7 +48,7 @@ Placements place(const FilePath& file, const Volume& volume, const PatientGrid& 
                  const Checks& checks = log::checks());
 
 /// Refuses a volume of another patient, or one whose coordinates are in another frame of reference.
-void compare_studies(const FilePath& file, const Study& study, const FilePath& other_file, const Study& other,
+void compare_studies(const FilePath& file, const Exam& exam, const FilePath& other_file, const Exam& other,
                      const Checks& checks);
 
 /// Some of an image's slices.

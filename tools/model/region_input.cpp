@@ -61,10 +61,10 @@ std::optional<double> voxel_ml(const VoxelSpacing& spacing) {
 }  // namespace
 
 Regions load_regions(const FilePath& file, const PatientGrid& grid, Range slices, std::span<const Range> measured,
-                     const ScanSource& scan) {
+                     const Measurement& scan) {
   Volume volume = scan.read_volume(file);
   about_file(file, [&] { round_labels(volume.image); });
-  compare_studies(file, volume.study, scan.file, scan.acquisition().study, scan.checks);
+  compare_studies(file, volume.exam, scan.file, scan.acquisition().exam, scan.checks);
   const Placements placements = place(file, volume, grid, slices, scan.checks);
   const ImageShape shape = grid.cut(slices).shape;
   std::vector<LabelShares> shares =

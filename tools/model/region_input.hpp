@@ -4,14 +4,14 @@
 #include <span>
 
 #include "data/regions.hpp"
+#include "tools/model/measurement.hpp"
 #include "tools/model/patient_grid.hpp"
-#include "tools/model/scan_source.hpp"
 
 namespace osem {
 
 /// The regions within these slices of the grid. `measured` has the runs of them, counted from their first, that face
 /// active rows. Warns of each label that is lost, cut off or partly unmeasured; throws InputError if all are lost.
 Regions load_regions(const FilePath& file, const PatientGrid& grid, Range slices, std::span<const Range> measured,
-                     const ScanSource& scan);
+                     const Measurement& scan);
 
 }  // namespace osem

@@ -1,10 +1,10 @@
 #include "tools/model/response_choice.hpp"
 
 #include <cmath>
-#include <iomanip>
 
-#include "data/collimator.hpp"
-#include "io/measured_response.hpp"
+#include <fmt/core.h>
+#include "data/physics/collimator.hpp"
+#include "io/csv/measured_response.hpp"
 #include "tools/flags/values.hpp"
 #include "tools/log.hpp"
 
@@ -14,31 +14,31 @@ namespace {
 constexpr double quoted_depth_mm = 100;
 
 /// On a camera for small animals, tenths of a mm are real lengths.
-bool is_small(const ScanSource& scan) {
+bool is_small(const Measurement& scan) {
   constexpr double narrowest_clinical_mm = 180;
   const std::optional<double>& bin_mm = scan.header.geometry.bin_size_mm;
   return bin_mm && *bin_mm < 2 && *bin_mm * static_cast<double>(scan.header.shape.bins) < narrowest_clinical_mm;
 }
 
-void check_lengths(const ResponseOptions& options, const ScanSource& scan) {
+void check_lengths(const ResponseOptions& options, const Measurement& scan) {
   const auto refuse = [&](const char* flag, const auto& value, const char* usual) {
     scan.checks.report("", refusal(Check::response, flag, " is ", value, ", but ", usual, ": give mm, not cm"));
   };
   const bool small = is_small(scan) && !options.collimator;
   if (const auto& fwhm_mm = options.intrinsic_fwhm_mm; fwhm_mm && (*fwhm_mm < (small ? 0.2 : 1) || *fwhm_mm > 15)) {
-    refuse("--intrinsic-fwhm", *fwhm_mm, "a clinical crystal's is 2 to 5 mm");
+    refuse("{intrinsic_fwhm}", *fwhm_mm, "a clinical crystal's is 2 to 5 mm");
   }
   if (const auto& holes = options.holes;
       holes && ((holes->diameter_mm < 0.7 && holes->length_mm < (small ? 4 : 9)) || holes->diameter_mm > 10 ||
                 holes->septum_mm > 2 * holes->diameter_mm)) {
-    refuse("--holes", to_word(*holes),
+    refuse("{holes}", to_word(*holes),
            "a clinical collimator's are 1 to 4 mm wide and 24 to 66 mm long, with thinner septa");
   }
   // With no slope, a narrow Gaussian stands for no collimator at all.
   const bool is_clinical = scan.header.geometry.bin_size_mm && !small;
   if (const auto& psf = options.psf;
       psf && is_clinical && psf->slope > 0 && psf->sigma0_mm > 0 && psf->sigma0_mm < 0.35) {
-    refuse("--psf's sigma0", psf->sigma0_mm, "a clinical camera's is 1 to 3 mm");
+    refuse("{psf}'s sigma0", psf->sigma0_mm, "a clinical camera's is 1 to 3 mm");
   }
 }
 
@@ -46,7 +46,7 @@ std::string name_of(const Collimator& collimator) {
   return collimator.preset.value_or("holes of " + to_word(collimator.holes) + " mm");
 }
 
-void check_energy(const Collimator& collimator, const ScanSource& scan) {
+void check_energy(const Collimator& collimator, const Measurement& scan) {
   // A collimator is made for 5 % or less, and I-123 on a low-energy one is a little over.
   constexpr double most_penetration = 0.08;
   for (const PhotonLine& line : scan.lines()) {
@@ -61,7 +61,7 @@ void check_energy(const Collimator& collimator, const ScanSource& scan) {
 }
 
 /// Compares a typed collimator with the file's own.
-void check_against_file(const Collimator& typed, double kev, const ScanSource& scan) {
+void check_against_file(const Collimator& typed, double kev, const Measurement& scan) {
   const std::optional<Collimator> own = identify_collimator(scan.acquisition());
   if (!own) {
     return;
@@ -70,24 +70,24 @@ void check_against_file(const Collimator& typed, double kev, const ScanSource& s
   const double own_mm = collimator_response(own->holes, kev).fwhm_mm(quoted_depth_mm);
   scan.report(std::abs(typed_mm / own_mm - 1) < 0.02
                   ? passed(Check::response, "the collimator agrees with the file's, ", name_of(*own))
-                  : doubt(Check::response, "was taken with ", name_of(*own), ", whose FWHM at 100 mm is ", std::fixed,
-                          std::setprecision(1), own_mm, " mm, but ", name_of(typed), " is followed, with ", typed_mm,
-                          " mm"));
+                  : doubt(Check::response, "was taken with ", name_of(*own), ", whose FWHM at 100 mm is ",
+                          fmt::format("{:.1f}", own_mm), " mm, but ", name_of(typed), " is followed, with ",
+                          fmt::format("{:.1f}", typed_mm), " mm"));
 }
 
 /// `flag` is the one that gave the collimator; with none, it is the file's own.
 ChosenResponse from_holes(const Collimator& collimator, const std::optional<std::string>& flag,
-                          const ResponseOptions& options, const ScanSource& scan) {
+                          const ResponseOptions& options, const Measurement& scan) {
   if (flag && scan.modality() == Modality::pet) {
     throw InputError(scan.file.string(), ": is PET, which has no collimator: in place of ", *flag,
-                     ", give --psf SIGMA_MM,0");
+                     ", give {psf} SIGMA_MM,0");
   }
-  const double kev = scan.energy_kev_for(flag.value_or("its collimator (unless --collimator none)"));
+  const double kev = scan.energy_kev_for(flag.value_or("its collimator (unless {collimator} none)"));
   const CollimatorResponse response = collimator_response(
       collimator.holes, kev, either(options.intrinsic_fwhm_mm, scan.acquisition().intrinsic_fwhm_mm));
-  log::info("response: ", name_of(collimator), " at ", kev, " keV, ", std::fixed, std::setprecision(1),
-            response.fwhm_mm(quoted_depth_mm), " mm FWHM at 100 mm",
-            flag ? "" : ", as the file says (--collimator none leaves it out)");
+  log::info("response: ", name_of(collimator), " at ", kev, " keV, ",
+            fmt::format("{:.1f}", response.fwhm_mm(quoted_depth_mm)), " mm FWHM at 100 mm",
+            flag ? "" : ", as the file says ({collimator} none leaves it out)");
   if (flag) {
     check_against_file(collimator, kev, scan);
   } else {
@@ -104,17 +104,17 @@ ChosenResponse from_holes(const Collimator& collimator, const std::optional<std:
   return chosen;
 }
 
-ChosenResponse in_plane_response(const ResponseOptions& options, const ScanSource& scan) {
+ChosenResponse in_plane_response(const ResponseOptions& options, const Measurement& scan) {
   const bool declined = options.collimator == "none";
   if (options.collimator && !declined) {
     const std::optional<Holes> holes = find_collimator(*options.collimator);
     if (!holes) {
-      throw InputError("--collimator is '", *options.collimator, "', which is no preset: give --holes instead");
+      throw InputError("{collimator} is '", *options.collimator, "', which is no preset: give {holes} instead");
     }
-    return from_holes({*holes, options.collimator}, "--collimator", options, scan);
+    return from_holes({*holes, options.collimator}, "{collimator}", options, scan);
   }
   if (options.holes) {
-    return from_holes({*options.holes}, "--holes", options, scan);
+    return from_holes({*options.holes}, "{holes}", options, scan);
   }
   if (!declined && !options.psf && !options.measured && scan.modality() != Modality::pet) {
     if (const std::optional<Collimator> own = identify_collimator(scan.acquisition())) {
@@ -122,7 +122,7 @@ ChosenResponse in_plane_response(const ResponseOptions& options, const ScanSourc
     }
   }
   if (options.intrinsic_fwhm_mm) {
-    throw InputError("--intrinsic-fwhm has no effect without a collimator: give --collimator NAME or --holes, or ",
+    throw InputError("{intrinsic_fwhm} has no effect without a collimator: give {collimator} NAME or {holes}, or ",
                      "leave it out");
   }
   if (options.psf) {
@@ -140,12 +140,12 @@ ChosenResponse in_plane_response(const ResponseOptions& options, const ScanSourc
 
 std::vector<std::string> given_flags(const ResponseOptions& options) {
   std::vector<std::string> flags;
-  for (const auto& [flag, given] : {std::pair{"--psf", options.psf.has_value()},
-                                    {"--collimator", options.collimator.has_value()},
-                                    {"--holes", options.holes.has_value()},
-                                    {"--measured-lsf", options.measured.has_value()},
-                                    {"--intrinsic-fwhm", options.intrinsic_fwhm_mm.has_value()},
-                                    {"--psf-mode", options.mode.has_value()}}) {
+  for (const auto& [flag, given] : {std::pair{"{psf}", options.psf.has_value()},
+                                    {"{collimator}", options.collimator.has_value()},
+                                    {"{holes}", options.holes.has_value()},
+                                    {"{measured_lsf}", options.measured.has_value()},
+                                    {"{intrinsic_fwhm}", options.intrinsic_fwhm_mm.has_value()},
+                                    {"{psf_mode}", options.mode.has_value()}}) {
     if (given) {
       flags.emplace_back(flag);
     }
@@ -153,7 +153,7 @@ std::vector<std::string> given_flags(const ResponseOptions& options) {
   return flags;
 }
 
-ChosenResponse choose_response(const ResponseOptions& options, const ScanSource& scan) {
+ChosenResponse choose_response(const ResponseOptions& options, const Measurement& scan) {
   const std::vector<std::string> sources = given_flags(
       {.psf = options.psf, .collimator = options.collimator, .holes = options.holes, .measured = options.measured});
   if (sources.size() > 1) {
@@ -168,12 +168,12 @@ ChosenResponse choose_response(const ResponseOptions& options, const ScanSource&
   return chosen;
 }
 
-std::optional<std::string> suggest_response(const ScanSource& scan) {
+std::optional<std::string> suggest_response(const Measurement& scan) {
   if (const std::optional<std::string> preset = suggest_collimator(scan.acquisition(), scan.energy_kev())) {
-    return "--collimator " + *preset;
+    return "{collimator} " + *preset;
   }
   const std::optional<Holes>& holes = scan.acquisition().holes;
-  return holes ? std::optional("--holes " + to_word(*holes)) : std::nullopt;
+  return holes ? std::optional("{holes} " + to_word(*holes)) : std::nullopt;
 }
 
 }  // namespace osem

@@ -1,8 +1,8 @@
 // The detector response that the options ask for, or else that of the collimator which the file identifies.
 #pragma once
 
-#include "data/response.hpp"
-#include "tools/model/scan_source.hpp"
+#include "data/physics/response.hpp"
+#include "tools/model/measurement.hpp"
 
 namespace osem {
 
@@ -13,14 +13,14 @@ struct ChosenResponse {
   Attributes settings{};  ///< To record in an output.
 };
 
-/// The flags among the options that were given, such as "--psf".
+/// The flags among the options that were given, such as "`psf`".
 std::vector<std::string> given_flags(const ResponseOptions& options);
 
 /// Throws InputError if the options contradict each other, or need what the scan does not give. Implausible lengths,
 /// and a collimator that does not suit the file or the energy, go to the scan's checks.
-ChosenResponse choose_response(const ResponseOptions& options, const ScanSource& scan);
+ChosenResponse choose_response(const ResponseOptions& options, const Measurement& scan);
 
-/// The flag and value that fit what the file says of its collimator, such as "--collimator ge-megp".
-std::optional<std::string> suggest_response(const ScanSource& scan);
+/// The flag and value that fit what the file says of its collimator, such as "`collimator` ge-megp".
+std::optional<std::string> suggest_response(const Measurement& scan);
 
 }  // namespace osem

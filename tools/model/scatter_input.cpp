@@ -4,10 +4,10 @@
 #include <cmath>
 #include <numeric>
 
-#include "data/energy_windows.hpp"
-#include "data/nuclides.hpp"
-#include "data/scatter_share.hpp"
-#include "data/validity.hpp"
+#include "data/physics/energy_windows.hpp"
+#include "data/physics/nuclides.hpp"
+#include "data/support/validity.hpp"
+#include "recon/checks/scatter_share.hpp"
 #include "tools/flags/values.hpp"
 #include "tools/log.hpp"
 #include "tools/model/padded_rows.hpp"
@@ -23,17 +23,18 @@ std::string describe_stacks(const ScanHeader& header) {
 }
 
 /// A scan of one window, in the shape of the photopeak's.
-ScanSource open_beside(const FilePath& file, const ScanSource& scan) {
-  const ScanHeader header = scan.inputs.read_scan_header(file);
+Measurement open_beside(const FilePath& file, const Measurement& scan) {
+  const auto source = scan.inputs.open_scan(file);
+  const ScanHeader& header = source->header();
   if (header.shape != scan.header.shape || header.acquisition.time_slots != scan.acquisition().time_slots) {
     throw InputError(file.string(), ": has ", describe_stacks(header), " but the scan has ",
                      describe_stacks(scan.header), ": give scatter in the scan's shape");
   }
   if (header.acquisition.windows.size() > 1) {
     throw InputError(file.string(), ": has ", header.acquisition.windows.size(),
-                     " energy windows: save the one that is meant with `osem convert --window`");
+                     " energy windows: save the one that is meant with `osem convert {window}`");
   }
-  compare_studies(file, header.acquisition.study, scan.file, scan.acquisition().study, scan.checks);
+  compare_studies(file, header.acquisition.exam, scan.file, scan.acquisition().exam, scan.checks);
   const std::vector<double>& angles = header.geometry.angles_deg;
   const std::vector<double>& wanted = scan.header.geometry.angles_deg;
   const auto agree = [](double one, double other) { return std::abs(std::remainder(one - other, 360)) < 1; };
@@ -41,15 +42,15 @@ ScanSource open_beside(const FilePath& file, const ScanSource& scan) {
     scan.checks.report(file.string(), refusal(Check::scatter, "its views are at other angles than the scan's: give ",
                                               "scatter of the same acquisition"));
   }
-  return {.file = file, .header = header, .inputs = scan.inputs, .checks = scan.checks};
+  return {.file = file, .header = header, .source = source, .inputs = scan.inputs, .checks = scan.checks};
 }
 
 /// The file's windows, with no energies for those that count another photopeak and so do not show this one's scatter.
-std::vector<EnergyWindow> side_windows(const ScanSource& scan) {
+std::vector<EnergyWindow> side_windows(const Measurement& scan) {
   std::vector<EnergyWindow> windows = scan.acquisition().windows;
   const Index peak = scan.window();
   std::vector<std::string> names;
-  std::ranges::transform(scan.acquisition().study.tracers, std::back_inserter(names), &Tracer::nuclide);
+  std::ranges::transform(scan.acquisition().exam.tracers, std::back_inserter(names), &Tracer::nuclide);
   std::ranges::transform(windows, std::back_inserter(names), &EnergyWindow::name);
   for (const std::string& name : names) {
     for (const double kev : find_nuclide(name).value_or(Nuclide{}).photopeaks_kev) {
@@ -63,10 +64,10 @@ std::vector<EnergyWindow> side_windows(const ScanSource& scan) {
   return windows;
 }
 
-bool has_own_additive(const ScanSource& scan) { return scan.has_additive && scan.window() == 0; }
+bool has_own_additive(const Measurement& scan) { return scan.header.has_additive && scan.window() == 0; }
 
 /// The method that was named, or that the named windows or the file's own allow.
-std::optional<ScatterMethod> choose_method(const ScatterOptions& options, const ScanSource& scan, bool built) {
+std::optional<ScatterMethod> choose_method(const ScatterOptions& options, const Measurement& scan, bool built) {
   if (const auto* method = std::get_if<ScatterMethod>(&options.source)) {
     return *method;
   }
@@ -81,28 +82,28 @@ std::optional<ScatterMethod> choose_method(const ScatterOptions& options, const 
 
 void check_scatter_flags(const ScatterOptions& options, const std::optional<ScatterMethod>& method) {
   if (!method && !options.windows.empty()) {
-    throw InputError("--scatter-windows has no effect without --scatter tew or dew: add one, or leave it out");
+    throw InputError("{scatter_windows} has no effect without {scatter} tew or dew: add one, or leave it out");
   }
   if (options.dew_factor && method != ScatterMethod::dew) {
-    throw InputError("--scatter-factor has no effect without --scatter dew: add that, or leave it out");
+    throw InputError("{scatter_factor} has no effect without {scatter} dew: add that, or leave it out");
   }
 }
 
-double total_time_s(const ScanSource& scan) {
+double total_time_s(const Measurement& scan) {
   const std::vector<double>& times = scan.acquisition().view_duration_s;
   return std::accumulate(times.begin(), times.end(), 0.0);
 }
 
 }  // namespace
 
-std::optional<ScatterMethod> usual_scatter_method(const ScanSource& scan) {
+std::optional<ScatterMethod> usual_scatter_method(const Measurement& scan) {
   if (has_own_additive(scan) || scan.is_corrected("SCAT") || scan.modality() == Modality::pet) {
     return std::nullopt;
   }
   return possible_method(side_windows(scan), scan.window());
 }
 
-ScatterInput::ScatterInput(const ScatterOptions& options, const ScanSource& scan, const System& system,
+ScatterInput::ScatterInput(const ScatterOptions& options, const Measurement& scan, const System& system,
                            const CountReview& review)
     : file_(scan.file),
       own_windows_(std::ssize(scan.acquisition().windows)),
@@ -118,24 +119,24 @@ ScatterInput::ScatterInput(const ScatterOptions& options, const ScanSource& scan
   }
   if (!given()) {
     if (options.smoothing_fwhm_mm > 0) {
-      throw InputError("--scatter-smoothing has no effect without --scatter: add that, or leave it out");
+      throw InputError("{scatter_smoothing} has no effect without {scatter}: add that, or leave it out");
     }
     return;
   }
   if (has_own_additive(scan)) {
-    scan.report(doubt(Check::scatter, "--scatter is added to the scan's own /additive: check that this does not hold ",
+    scan.report(doubt(Check::scatter, "{scatter} is added to the scan's own /additive: check that this does not hold ",
                       "scatter already"));
   }
   if (scan.is_corrected("SCAT")) {
-    scan.report(refusal(Check::scatter, "its counts are corrected for scatter already: leave out --scatter"));
+    scan.report(refusal(Check::scatter, "its counts are corrected for scatter already: leave out {scatter}"));
   }
   review_terms(options, scan, review, system.built);
 }
 
-void ScatterInput::use_windows(ScatterMethod method, const ScatterOptions& options, const ScanSource& scan) {
+void ScatterInput::use_windows(ScatterMethod method, const ScatterOptions& options, const Measurement& scan) {
   // The windows of other files are numbered after the scan's own.
   std::vector<EnergyWindow> windows = scan.acquisition().windows;
-  std::vector<ScanSource> files;
+  std::vector<Measurement> files;
   std::vector<Index> named;
   for (const ScatterWindow& window : options.windows) {
     if (const FilePath* file = std::get_if<FilePath>(&window)) {
@@ -155,7 +156,7 @@ void ScatterInput::use_windows(ScatterMethod method, const ScatterOptions& optio
   std::string sum;
   for (const ScatterTerm& term : terms) {
     const bool is_own = term.window < own_windows_;
-    const ScanSource& source = is_own ? scan : files[term.window - own_windows_];
+    const Measurement& source = is_own ? scan : files[term.window - own_windows_];
     const double times =
         total_time_s(source) > 0 && total_time_s(scan) > 0 ? total_time_s(scan) / total_time_s(source) : 1;
     terms_.push_back({source, is_own ? term.window : 0, term.weight * times});
@@ -172,12 +173,12 @@ void ScatterInput::use_windows(ScatterMethod method, const ScatterOptions& optio
   }
 }
 
-void ScatterInput::use_file(const FilePath& file, const ScanSource& scan) {
+void ScatterInput::use_file(const FilePath& file, const Measurement& scan) {
   terms_ = {{.source = open_beside(file, scan), .window = 0, .weight = 1}};
   settings_ = {{"scatter", file.string()}};
 }
 
-void ScatterInput::review_terms(const ScatterOptions& options, const ScanSource& scan, const CountReview& review,
+void ScatterInput::review_terms(const ScatterOptions& options, const Measurement& scan, const CountReview& review,
                                 bool built) {
   double fwhm_mm = options.smoothing_fwhm_mm.value_or(0);
   if (built) {

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "io/attributes.hpp"
+#include "data/attributes.hpp"
 #include "recon/bootstrap.hpp"
 #include "tools/model/count_review.hpp"
 #include "tools/model/system.hpp"
@@ -12,12 +12,12 @@ namespace osem {
 
 /// The method that the windows beside the photopeak allow. None if the scan has its own additive term, is
 /// corrected already, or is PET.
-std::optional<ScatterMethod> usual_scatter_method(const ScanSource& scan);
+std::optional<ScatterMethod> usual_scatter_method(const Measurement& scan);
 
 class ScatterInput {
  public:
   /// Throws InputError if the options do not fit the scan.
-  ScatterInput(const ScatterOptions& options, const ScanSource& scan, const System& system, const CountReview& review);
+  ScatterInput(const ScatterOptions& options, const Measurement& scan, const System& system, const CountReview& review);
 
   /// Adds the estimate, if there is one, to the additive term of these rows of a time slot.
   void add_to(Buffer<float>& additive, Range rows, Index time_slot) const;
@@ -39,14 +39,14 @@ class ScatterInput {
 
  private:
   struct Term {
-    ScanSource source;
+    Measurement source;
     Index window = 0;  ///< Within its source.
     double weight = 0;
   };
 
-  void use_windows(ScatterMethod method, const ScatterOptions& options, const ScanSource& scan);
-  void use_file(const FilePath& file, const ScanSource& scan);
-  void review_terms(const ScatterOptions& options, const ScanSource& scan, const CountReview& review, bool built);
+  void use_windows(ScatterMethod method, const ScatterOptions& options, const Measurement& scan);
+  void use_file(const FilePath& file, const Measurement& scan);
+  void review_terms(const ScatterOptions& options, const Measurement& scan, const CountReview& review, bool built);
   void smooth(double fwhm_mm);
   [[nodiscard]] Range rows_read(Range rows) const { return smoothing_ ? smoothing_->rows_read(rows) : rows; }
 

@@ -4,8 +4,9 @@
 #include <cmath>
 #include <functional>
 
-#include "data/limits.hpp"
-#include "data/table_builder.hpp"
+#include <sstream>
+#include "data/physics/table_builder.hpp"
+#include "data/support/limits.hpp"
 #include "projector/projection.hpp"
 #include "tools/flags/values.hpp"
 #include "tools/log.hpp"
@@ -22,11 +23,11 @@ struct Override {
   std::optional<double> GeometryOptions::*value;
 };
 
-constexpr std::array overrides{Override{"--bin-size", "bin_size_mm", &GeometryOptions::bin_size_mm},
-                               Override{"--radius", "radius_mm", &GeometryOptions::radius_mm},
-                               Override{"--start-angle", "start_angle_deg", &GeometryOptions::start_angle_deg},
-                               Override{"--arc", "arc_deg", &GeometryOptions::arc_deg},
-                               Override{"--centre", "centre_bin", &GeometryOptions::centre_bin}};
+constexpr std::array overrides{Override{"{bin_size}", "bin_size_mm", &GeometryOptions::bin_size_mm},
+                               Override{"{radius}", "radius_mm", &GeometryOptions::radius_mm},
+                               Override{"{start_angle}", "start_angle_deg", &GeometryOptions::start_angle_deg},
+                               Override{"{arc}", "arc_deg", &GeometryOptions::arc_deg},
+                               Override{"{centre}", "centre_bin", &GeometryOptions::centre_bin}};
 
 Attributes geometry_settings(const GeometryOptions& options) {
   Attributes settings;
@@ -64,7 +65,7 @@ std::vector<std::string> building_flags(const SystemOptions& options) {
     }
   }
   if (options.geometry.direction) {
-    flags.emplace_back("--direction");
+    flags.emplace_back("{direction}");
   }
   return flags;
 }
@@ -92,29 +93,29 @@ GridSize covering_size(Index bins, const ScanGeometry& geometry, const std::opti
   return {side, side};
 }
 
-void warn_of_no_response(const ScanSource& scan) {
+void warn_of_no_response(const Measurement& scan) {
   const std::optional<std::string> suggestion = suggest_response(scan);
-  const char* choices = scan.modality() == Modality::pet ? "give --psf SIGMA_MM,0 or --tables"
-                                                         : "give --collimator NAME, --psf SIGMA0_MM,SLOPE or --tables";
+  const char* choices = scan.modality() == Modality::pet ? "give {psf} SIGMA_MM,0 or {tables}"
+                                                         : "give {collimator} NAME, {psf} SIGMA0_MM,SLOPE or {tables}";
   scan.checks.report("", doubt(Check::response, "no detector response is given, so none is modelled: ",
                                suggestion ? "the file suggests " + *suggestion : choices));
 }
 
 /// Leaves the axial response out of a single slice, which would lose the counts that it spreads to other rows.
-void check_axial(ChosenResponse& chosen, const SystemOptions& options, const ScanSource& scan, Index slices,
+void check_axial(ChosenResponse& chosen, const SystemOptions& options, const Measurement& scan, Index slices,
                  const ScanGeometry& geometry) {
   if (chosen.axial && slices == 1 && !options.response.mode) {
-    log::info("there is one slice, so the response is modelled within it, as with --psf-mode 2d");
+    log::info("there is one slice, so the response is modelled within it, as with {psf_mode} 2d");
     chosen.axial = false;
     chosen.settings["psf_mode"] = to_word(PsfMode::in_plane);
   }
   if (chosen.axial && !geometry.slice_size_mm && geometry.bin_size_mm && !geometry.angles_deg.empty()) {
     throw InputError(scan.file.string(), ": gives no distance between rows, which the axial response needs: give ",
-                     "--slice-size, or --psf-mode 2d");
+                     "{slice_size}, or {psf_mode} 2d");
   }
 }
 
-void check_scan_fits(const TableShape& tables, const ScanSource& scan) {
+void check_scan_fits(const TableShape& tables, const Measurement& scan) {
   const ScanShape& shape = scan.header.shape;
   try {
     check_fits(tables, shape);
@@ -154,9 +155,9 @@ std::string key_of(const SystemGeometry& system, const Attributes& response) {
 }
 
 System read_system(const FilePath& file, const Inputs& inputs, const SystemOptions& options,
-                   const std::optional<ScanSource>& scan, const GridDefaults& grid, TableCache* cache) {
+                   const std::optional<Measurement>& scan, const GridDefaults& grid, TableCache* cache) {
   if (const std::vector<std::string> unused = building_flags(options); !unused.empty()) {
-    throw InputError(unused.front(), " has no effect with --tables, which already hold the geometry and the ",
+    throw InputError(unused.front(), " has no effect with {tables}, which already hold the geometry and the ",
                      "response: leave out one of the two");
   }
   const TableHints hints{.scan = scan ? std::optional(scan->header.shape) : std::nullopt,
@@ -168,11 +169,11 @@ System read_system(const FilePath& file, const Inputs& inputs, const SystemOptio
   const TableShape& shape = stored.tables.shape();
   const GridSize size{shape.ny, shape.nx};
   if (options.size && *options.size != size) {
-    throw InputError(file.string(), ": the tables' grid is ", to_word(size), " but --size is ", to_word(*options.size),
-                     ": leave out --size");
+    throw InputError(file.string(), ": the tables' grid is ", to_word(size), " but {size} is ", to_word(*options.size),
+                     ": leave out {size}");
   }
   if (options.voxel_size_mm && stored.voxel_size_mm && options.voxel_size_mm != stored.voxel_size_mm) {
-    throw InputError(file.string(), ": voxel_size_mm is ", *stored.voxel_size_mm, " but --voxel-size is ",
+    throw InputError(file.string(), ": voxel_size_mm is ", *stored.voxel_size_mm, " but {voxel_size} is ",
                      *options.voxel_size_mm, ", which cannot change the tables: leave it out");
   }
   if (scan) {
@@ -185,7 +186,7 @@ System read_system(const FilePath& file, const Inputs& inputs, const SystemOptio
   stored.voxel_size_mm = either(stored.voxel_size_mm, either(options.voxel_size_mm, grid.spacing.voxel_size_mm));
   GeometryOptions chosen = options.geometry;
   if (options.attenuation.given()) {
-    const Attributes recorded = inputs.read_summary(file).attributes;
+    const Attributes recorded = stored.recorded;
     chosen = about_file(file, [&] { return with_recorded_overrides(chosen, recorded); });
   }
   const ScanHeader header = scan ? scan->header : ScanHeader{};
@@ -202,12 +203,12 @@ System read_system(const FilePath& file, const Inputs& inputs, const SystemOptio
 
 System load_system_alone(const SystemOptions& options, const Inputs& inputs, const GridDefaults& grid) {
   if (!options.tables) {
-    throw InputError("the scanner is unknown: give --tables FILE, or --like SCAN for a scan's geometry");
+    throw InputError("the scanner is unknown: give {tables} FILE, or {like} SCAN for a scan's geometry");
   }
   return read_system(*options.tables, inputs, options, std::nullopt, grid, nullptr);
 }
 
-System load_system(const SystemOptions& options, const std::optional<ScanSource>& scan, const GridDefaults& grid,
+System load_system(const SystemOptions& options, const std::optional<Measurement>& scan, const GridDefaults& grid,
                    TableCache* cache) {
   if (!scan) {
     return load_system_alone(options, {}, grid);
@@ -215,7 +216,7 @@ System load_system(const SystemOptions& options, const std::optional<ScanSource>
   if (options.tables) {
     return read_system(*options.tables, scan->inputs, options, scan, grid, cache);
   }
-  if (scan->has_tables) {
+  if (scan->header.has_tables) {
     const std::vector<std::string> asked = building_flags(options);
     if (asked.empty()) {
       log::info("using the tables in ", scan->file.string());
@@ -227,7 +228,8 @@ System load_system(const SystemOptions& options, const std::optional<ScanSource>
   return build_system(options, *scan, grid, cache);
 }
 
-System build_system(const SystemOptions& options, const ScanSource& scan, const GridDefaults& grid, TableCache* cache) {
+System build_system(const SystemOptions& options, const Measurement& scan, const GridDefaults& grid,
+                    TableCache* cache) {
   const ScanShape& shape = scan.header.shape;
   const ScanGeometry geometry = chosen_geometry(scan.header.geometry, shape.views, options.geometry, grid);
   ChosenResponse chosen = choose_response(options.response, scan);

@@ -1,8 +1,8 @@
 // The tables that a command works with: read from a file, or built from a scan's geometry.
 #pragma once
 
+#include "tools/model/measurement.hpp"
 #include "tools/model/patient_grid.hpp"
-#include "tools/model/scan_source.hpp"
 #include "tools/running/recent.hpp"
 
 namespace osem {
@@ -28,13 +28,13 @@ using TableCache = Recent<std::pair<std::string, StoredTables>>;
 
 /// The options' tables; else those in the scan's own file, unless an option asks for geometry; else built ones.
 /// With no scan, the options must name tables.
-System load_system(const SystemOptions& options, const std::optional<ScanSource>& scan, const GridDefaults& grid = {},
+System load_system(const SystemOptions& options, const std::optional<Measurement>& scan, const GridDefaults& grid = {},
                    TableCache* cache = nullptr);
 
 /// The same with no scan, for tables that may be in memory.
 System load_system_alone(const SystemOptions& options, const Inputs& inputs, const GridDefaults& grid);
 
-System build_system(const SystemOptions& options, const ScanSource& scan, const GridDefaults& grid = {},
+System build_system(const SystemOptions& options, const Measurement& scan, const GridDefaults& grid = {},
                     TableCache* cache = nullptr);
 
 /// The slices to compute so that the `wanted` ones are right: all of them, if the tables or a prior couple them.

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
-#include <iomanip>
 #include <numeric>
 
-#include "data/decay.hpp"
-#include "data/energy_windows.hpp"
-#include "data/nuclides.hpp"
-#include "io/metadata.hpp"
+#include <fmt/core.h>
+#include "data/metadata.hpp"
+#include "data/physics/decay.hpp"
+#include "data/physics/energy_windows.hpp"
+#include "data/physics/nuclides.hpp"
 #include "tools/log.hpp"
 
 namespace osem {
@@ -17,7 +17,7 @@ namespace {
 constexpr double hour_s = 3600;
 constexpr double whole_day_s = 24 * hour_s;
 
-std::string hours_text(double seconds) { return text(std::setprecision(3), std::abs(seconds) / hour_s, " h"); }
+std::string hours_text(double seconds) { return fmt::format("{:.3g} h", std::abs(seconds) / hour_s); }
 
 /// Of each view, for all its time slots together.
 struct ViewTimes {
@@ -32,7 +32,7 @@ struct ViewTimes {
 };
 
 /// The file's starts, unless the durations that go with them were replaced. A PET scanner takes all views at once.
-ViewTimes view_times(const ScanSource& scan, std::vector<double> durations_s, bool typed) {
+ViewTimes view_times(const Measurement& scan, std::vector<double> durations_s, bool typed) {
   const Acquisition& acquisition = scan.acquisition();
   const std::vector<double>& stored = acquisition.view_start_s;
   ViewTimes times{stored, std::move(durations_s)};
@@ -56,29 +56,29 @@ constexpr double doubtful_s = 0.75 * whole_day_s;
 
 Finding day_in_doubt(const char* what, double after_s) {
   return refusal(Check::time, what, " is ", hours_text(after_s), " before the scan's start, or ",
-                 hours_text(after_s + whole_day_s), " after it: give its date too, as in --decay-to 2024-05-17T09:30");
+                 hours_text(after_s + whole_day_s), " after it: give its date too, as in {decay_to} 2024-05-17T09:30");
 }
 
 // Each of the next three gives the seconds from the start to the reference time.
 
 /// With no date, an injection is the last such time before the scan's end.
-double injection_s(const Tracer& tracer, const ScanSource& scan, const Moment& start, double end_s) {
+double injection_s(const Tracer& tracer, const Measurement& scan, const Moment& start, double end_s) {
   const Moment& injection = tracer.injection;
   if (!injection.seconds) {
     throw InputError(scan.file.string(),
-                     ": does not say when the injection was: give that time, as in --decay-to 2024-05-17T09:30");
+                     ": does not say when the injection was: give that time, as in {decay_to} 2024-05-17T09:30");
   }
   if (injection.day && start.day) {
     const double after_s = seconds_between(start, injection).value_or(0);
     if (after_s > end_s) {
       scan.report(refusal(Check::time, "its injection is ", hours_text(after_s),
-                          " after the scan's start: give the right time with --decay-to"));
+                          " after the scan's start: give the right time with {decay_to}"));
     }
     return after_s;
   }
   if (tracer.half_life_s > whole_day_s / 2) {
     scan.report(refusal(Check::time, "gives the injection's time but not the days until the scan, and ", tracer.nuclide,
-                        " may be scanned days later: give both, as in --decay-to 2024-05-17T09:30"));
+                        " may be scanned days later: give both, as in {decay_to} 2024-05-17T09:30"));
   }
   double after_s = *injection.seconds - start.seconds.value_or(0);
   after_s -= after_s > end_s ? whole_day_s : 0;
@@ -89,11 +89,11 @@ double injection_s(const Tracer& tracer, const ScanSource& scan, const Moment& s
 }
 
 /// A time with no date is on the scan's day, unless that puts it over 12 hours after the start.
-double typed_s(const Moment& typed, const Tracer& tracer, const ScanSource& scan, const Moment& start, double end_s) {
+double typed_s(const Moment& typed, const Tracer& tracer, const Measurement& scan, const Moment& start, double end_s) {
   if (typed.day) {
     if (!start.day) {
       throw InputError(scan.file.string(),
-                       ": does not say on which day it started: give --decay-to a time of day alone");
+                       ": does not say on which day it started: give {decay_to} a time of day alone");
     }
     return seconds_between(start, typed).value_or(0);
   }
@@ -104,24 +104,24 @@ double typed_s(const Moment& typed, const Tracer& tracer, const ScanSource& scan
   if (after_s > whole_day_s / 2) {
     after_s -= whole_day_s;
   } else if (after_s < -doubtful_s) {
-    scan.report(day_in_doubt("--decay-to", after_s));
+    scan.report(day_in_doubt("{decay_to}", after_s));
   } else if (after_s > end_s + hour_s) {
-    scan.report(doubt(Check::time, "--decay-to is taken to be ", hours_text(after_s),
+    scan.report(doubt(Check::time, "{decay_to} is taken to be ", hours_text(after_s),
                       " after the scan's start: if it is of the day before, give its date too"));
   }
   return after_s;
 }
 
-double reference_s(const DecayTarget& target, const Tracer& tracer, const ScanSource& scan, const Moment& first_start,
+double reference_s(const DecayTarget& target, const Tracer& tracer, const Measurement& scan, const Moment& first_start,
                    double end_s) {
-  const Moment& start = scan.acquisition().study.start;
+  const Moment& start = scan.acquisition().exam.start;
   if (target.kind == DecayTarget::Kind::start && start == first_start) {
     return 0;
   }
   if (!start.seconds || !first_start.seconds) {
     throw InputError(scan.file.string(), ": does not say when it started, so ",
-                     start == first_start ? "it cannot be corrected to a clock time: give --decay-to start"
-                                          : "decay between the beds is unknown: leave out --decay-to");
+                     start == first_start ? "it cannot be corrected to a clock time: give {decay_to} start"
+                                          : "decay between the beds is unknown: leave out {decay_to}");
   }
   if (target.kind == DecayTarget::Kind::start) {
     return 0;
@@ -131,11 +131,11 @@ double reference_s(const DecayTarget& target, const Tracer& tracer, const ScanSo
 }
 
 /// The share of the reference activity that each view's counts stand for. It also sets the study's `corrected_to`.
-std::vector<double> decay_factors(std::optional<DecayTarget> target, const ScanSource& scan, const ViewTimes& times,
-                                  bool has_other_beds, Study& study) {
-  const Study& own = scan.acquisition().study;
-  const Tracer tracer = study.tracers.empty() ? Tracer{} : study.tracers.front();
-  const double since_first_s = seconds_between(study.start, own.start).value_or(0);
+std::vector<double> decay_factors(std::optional<DecayTarget> target, const Measurement& scan, const ViewTimes& times,
+                                  bool has_other_beds, Exam& exam) {
+  const Exam& own = scan.acquisition().exam;
+  const Tracer tracer = exam.tracers.empty() ? Tracer{} : exam.tracers.front();
+  const double since_first_s = seconds_between(exam.start, own.start).value_or(0);
   std::vector<double> factors(times.starts_s.size(), 1);
   if (own.corrected_to) {
     log::info("the counts are corrected for decay already");
@@ -154,10 +154,10 @@ std::vector<double> decay_factors(std::optional<DecayTarget> target, const ScanS
     throw InputError(
         scan.file.string(), ": ",
         tracer.nuclide.empty() ? "names no nuclide" : text("its nuclide, ", tracer.nuclide, ", is unknown"),
-        ", and --decay-to needs the half-life: give it with --half-life");
+        ", and {decay_to} needs the half-life: give it with {half_life}");
   }
   const double half_life_s = *tracer.half_life_s;
-  const double after_first_s = reference_s(*target, tracer, scan, study.start, since_first_s + times.end_s());
+  const double after_first_s = reference_s(*target, tracer, scan, exam.start, since_first_s + times.end_s());
   const double delay_s = since_first_s - after_first_s;
   constexpr double most_half_lives = 12;
   if (std::abs(delay_s) > most_half_lives * half_life_s) {
@@ -174,12 +174,12 @@ std::vector<double> decay_factors(std::optional<DecayTarget> target, const ScanS
   }
   log::info("decay is corrected to ", hours_text(delay_s), delay_s < 0 ? " after" : " before",
             " the scan's start, with a half-life of ", half_life_s / hour_s, " h");
-  study.corrected_to = later(study.start, after_first_s);
+  exam.corrected_to = later(exam.start, after_first_s);
   return factors;
 }
 
 /// A header may keep the nuclide of an earlier study, and its half-life with it.
-void check_tracer(const ScanSource& scan) {
+void check_tracer(const Measurement& scan) {
   const std::optional<Nuclide> nuclide = find_nuclide(scan.tracer().value_or(Tracer{}).nuclide);
   if (!nuclide || nuclide->lines.empty() || scan.modality() == Modality::pet) {
     return;
@@ -188,45 +188,45 @@ void check_tracer(const ScanSource& scan) {
   const auto is_counted = [&](const PhotonLine& line) { return holds(window, line.kev); };
   if (!window.ranges.empty() && std::ranges::none_of(nuclide->lines, is_counted)) {
     scan.report(refusal(Check::time, "its window, ", describe_energies(window), ", holds no line of ", nuclide->name,
-                        ", so that may not be what decays: give --half-life"));
+                        ", so that may not be what decays: give {half_life}"));
   }
 }
 
-Study image_study(const CalibrationOptions& options, const ScanSource& scan, const Moment& first_start) {
-  Study study = scan.acquisition().study;
-  study.start = first_start;
-  study.tracers.clear();
+Exam image_study(const CalibrationOptions& options, const Measurement& scan, const Moment& first_start) {
+  Exam exam = scan.acquisition().exam;
+  exam.start = first_start;
+  exam.tracers.clear();
   if (const std::optional<Tracer> tracer = scan.tracer(); tracer || options.half_life_hours) {
-    study.tracers = {tracer.value_or(Tracer{})};
+    exam.tracers = {tracer.value_or(Tracer{})};
   }
   if (options.half_life_hours) {
-    study.tracers.front().half_life_s = *options.half_life_hours * hour_s;
+    exam.tracers.front().half_life_s = *options.half_life_hours * hour_s;
   }
-  return study;
+  return exam;
 }
 
 }  // namespace
 
-std::optional<Moment> earliest_start(std::span<const ScanSource> beds) {
+std::optional<Moment> earliest_start(std::span<const Measurement> beds) {
   if (beds.size() < 2) {
     return std::nullopt;
   }
-  Moment earliest = beds.front().acquisition().study.start;
-  for (const ScanSource& bed : beds) {
-    if (const Moment& start = bed.acquisition().study.start; seconds_between(earliest, start).value_or(0) < 0) {
+  Moment earliest = beds.front().acquisition().exam.start;
+  for (const Measurement& bed : beds) {
+    if (const Moment& start = bed.acquisition().exam.start; seconds_between(earliest, start).value_or(0) < 0) {
       earliest = start;
     }
   }
   return earliest;
 }
 
-Exposures find_exposures(const CalibrationOptions& options, const ScanSource& scan,
+Exposures find_exposures(const CalibrationOptions& options, const Measurement& scan,
                          const std::optional<Moment>& first_start) {
   const Acquisition& acquisition = scan.acquisition();
   const Index views = scan.header.shape.views;
   const std::vector<double> durations_s =
       options.view_time_s ? std::vector(views, *options.view_time_s) : acquisition.view_duration_s;
-  Exposures exposures{.study = image_study(options, scan, first_start.value_or(acquisition.study.start))};
+  Exposures exposures{.exam = image_study(options, scan, first_start.value_or(acquisition.exam.start))};
   const Index timed = std::ranges::count_if(durations_s, [](double time) { return time > 0; });
   if (timed == 0) {
     return exposures;
@@ -240,16 +240,16 @@ Exposures find_exposures(const CalibrationOptions& options, const ScanSource& sc
   }
   const ViewTimes times = view_times(scan, durations_s, options.view_time_s.has_value());
   const std::vector<double> factors =
-      decay_factors(options.decay_to, scan, times, first_start.has_value(), exposures.study);
+      decay_factors(options.decay_to, scan, times, first_start.has_value(), exposures.exam);
   const bool has_shares = !options.view_time_s && std::ssize(acquisition.slot_shares) == acquisition.time_slots * views;
   for (Index index = 0; index < acquisition.time_slots * views; ++index) {
     exposures.seconds.push_back(std::max(0.0, durations_s[index % views]) * factors[index % views] *
                                 (has_shares ? acquisition.slot_shares[index] : 1));
   }
-  exposures.settings = describe(Study{.corrected_to = exposures.study.corrected_to});
+  exposures.settings = describe(Exam{.corrected_to = exposures.exam.corrected_to});
   exposures.settings["scan_duration_s"] = times.end_s() - std::ranges::min(times.starts_s);
   if (options.decay_to) {
-    exposures.settings["half_life_s"] = exposures.study.tracers.front().half_life_s.value_or(0);
+    exposures.settings["half_life_s"] = exposures.exam.tracers.front().half_life_s.value_or(0);
   }
   return exposures;
 }

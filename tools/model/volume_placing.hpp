@@ -1,8 +1,8 @@
 // Where a volume is taken to lie on other voxels, by what the two know of their place.
 #pragma once
 
-#include "io/file_error.hpp"
-#include "io/placement.hpp"
+#include "data/placement.hpp"
+#include "data/support/file_error.hpp"
 
 namespace osem {
 

@@ -5,7 +5,7 @@
 #include <optional>
 #include <span>
 
-#include "data/index.hpp"
+#include "data/support/index.hpp"
 
 namespace osem {
 

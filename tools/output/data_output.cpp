@@ -3,8 +3,8 @@
 #include <fstream>
 #include <tuple>
 
+#include "data/support/words.hpp"
 #include "io/formats.hpp"
-#include "io/letter_case.hpp"
 #include "tools/log.hpp"
 #include "tools/output/privacy.hpp"
 
@@ -17,10 +17,10 @@ DataOutput::DataOutput(const FilePath& path, Content content, const OutputRules&
   }
 }
 
-Attributes DataOutput::disclose(const Attributes& settings, Study& study) const {
-  Attributes saved = settings_to_save(settings, file_.inputs(), study, identifiers_);
+Attributes DataOutput::disclose(const Attributes& settings, Exam& exam) const {
+  Attributes saved = settings_to_save(settings, file_.inputs(), exam, identifiers_);
   if (!identifiers_ && lower_case(file_.path().extension().string()) != ".dcm") {
-    study = anonymous_study(std::move(study));
+    exam = anonymous_study(std::move(exam));
   }
   return saved;
 }
@@ -29,27 +29,27 @@ void DataOutput::log_written() const { log::info("wrote ", file_.path().string()
 
 void DataOutput::write(const VolumeView& volume, const Attributes& settings) const {
   VolumeView shown = volume;
-  const Attributes saved = disclose(settings, shown.study);
+  const Attributes saved = disclose(settings, shown.exam);
   output_format(file_.path(), Content::image).write_volume(file_, shown, saved);
   log_written();
 }
 
 void DataOutput::write(const PartialImage& pieces, VolumeLabel label, const Attributes& settings) const {
-  const Attributes saved = disclose(settings, label.study);
+  const Attributes saved = disclose(settings, label.exam);
   pieces.publish(label, saved);
   log_written();
 }
 
 void DataOutput::write(const ScanView& scan, const Attributes& settings) const {
   ScanView shown = scan;
-  const Attributes saved = disclose(settings, shown.acquisition.study);
+  const Attributes saved = disclose(settings, shown.acquisition.exam);
   write_scan(file_, shown, saved);
   log_written();
 }
 
 void DataOutput::write(const StoredTables& tables, const Attributes& settings, std::optional<ScanView> scan) const {
-  Study none;
-  const Attributes saved = disclose(settings, scan ? scan->acquisition.study : none);
+  Exam none;
+  const Attributes saved = disclose(settings, scan ? scan->acquisition.exam : none);
   write_tables(file_, tables, saved, scan);
   log_written();
 }

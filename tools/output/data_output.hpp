@@ -2,7 +2,7 @@
 #pragma once
 
 #include "io/files.hpp"
-#include "io/partial_image.hpp"
+#include "io/output/partial_image.hpp"
 
 namespace osem {
 
@@ -30,7 +30,7 @@ class DataOutput {
 
  private:
   /// Leaves in the study what the file may hold, and returns the same of the settings.
-  Attributes disclose(const Attributes& settings, Study& study) const;
+  Attributes disclose(const Attributes& settings, Exam& exam) const;
   void log_written() const;
 
   OutputFile file_;

@@ -1,11 +1,10 @@
 #include "tools/output/image_output.hpp"
 
-#include <iomanip>
-
-#include "io/letter_case.hpp"
-#include "io/metadata.hpp"
-#include "io/preview.hpp"
-#include "io/seal.hpp"
+#include <fmt/core.h>
+#include "data/metadata.hpp"
+#include "data/support/words.hpp"
+#include "io/output/seal.hpp"
+#include "io/preview/preview.hpp"
 #include "tools/log.hpp"
 
 namespace osem {
@@ -37,7 +36,7 @@ std::vector<OutputFile*> ImageOutput::files() {
 
 void ImageOutput::write(const Volume& volume, const Attributes& settings, const Image* deviation) const {
   if (image_) {
-    image_->write(VolumeView{volume.image, volume.placement, volume.units, volume.study, deviation}, settings);
+    image_->write(VolumeView{volume.image, volume.placement, volume.units, volume.exam, deviation}, settings);
   }
   if (preview_) {
     preview_->write(sealed_png(preview_png(volume.image, preview_options(volume)),
@@ -46,9 +45,9 @@ void ImageOutput::write(const Volume& volume, const Attributes& settings, const 
   }
 }
 
-void ImageOutput::write(Image image, const PatientGrid& grid, Units units, const Study& study,
+void ImageOutput::write(Image image, const PatientGrid& grid, Units units, const Exam& exam,
                         const Attributes& settings) const {
-  write({std::move(image), grid.placement(), units, study}, merged(describe(grid.spacing), settings));
+  write({std::move(image), grid.placement(), units, exam}, merged(describe(grid.spacing), settings));
 }
 
 std::string seal_label(const std::string& fingerprint, bool identifiers) {
@@ -67,16 +66,16 @@ std::optional<FilePath> with_suffix(const std::optional<FilePath>& path, const s
 }
 
 std::string numbered_suffix(const char* word, Index number, Index highest) {
-  return text("_", word, std::setfill('0'), std::setw(static_cast<int>(text(highest).size())), number);
+  return fmt::format("_{}{:0{}}", word, number, text(highest).size());
 }
 
-std::string time_slot_suffix(const ScanSource& scan, Index time_slot) {
+std::string time_slot_suffix(const Measurement& scan, Index time_slot) {
   const Range slots = scan.time_slots();
   return slots.size() > 1 ? numbered_suffix("slot", time_slot + 1, slots.end) : "";
 }
 
 std::vector<ImageOutput> time_slot_outputs(const ImageOutputOptions& options, const OutputRules& rules,
-                                           const ScanSource& scan) {
+                                           const Measurement& scan) {
   const Range slots = scan.time_slots();
   std::vector<ImageOutput> outputs;
   for (Index slot = slots.begin; slot < slots.end; ++slot) {

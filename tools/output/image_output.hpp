@@ -1,8 +1,8 @@
 // An image's file and its preview.
 #pragma once
 
+#include "tools/model/measurement.hpp"
 #include "tools/model/patient_grid.hpp"
-#include "tools/model/scan_source.hpp"
 #include "tools/output/data_output.hpp"
 
 namespace osem {
@@ -18,7 +18,7 @@ class ImageOutput {
   /// Only HDF5 holds the deviation.
   void write(const Volume& volume, const Attributes& settings, const Image* deviation = nullptr) const;
   /// The image must have the grid's shape.
-  void write(Image image, const PatientGrid& grid, Units units, const Study& study, const Attributes& settings) const;
+  void write(Image image, const PatientGrid& grid, Units units, const Exam& exam, const Attributes& settings) const;
 
  private:
   std::optional<DataOutput> image_;
@@ -34,10 +34,10 @@ std::optional<FilePath> with_suffix(const std::optional<FilePath>& path, const s
 /// Such as _slot07, so that names sort in the numbers' order.
 std::string numbered_suffix(const char* word, Index number, Index highest);
 /// Empty if only one time slot is chosen.
-std::string time_slot_suffix(const ScanSource& scan, Index time_slot);
+std::string time_slot_suffix(const Measurement& scan, Index time_slot);
 
 /// One for each of the scan's chosen time slots. Of several, image.nii.gz becomes image_slot1.nii.gz and so on.
 std::vector<ImageOutput> time_slot_outputs(const ImageOutputOptions& options, const OutputRules& rules,
-                                           const ScanSource& scan);
+                                           const Measurement& scan);
 
 }  // namespace osem

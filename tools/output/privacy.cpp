@@ -5,9 +5,9 @@
 #include <set>
 #include <sstream>
 
-#include "io/metadata.hpp"
+#include "data/metadata.hpp"
 #include "io/report/redactor.hpp"
-#include "io/text_file.hpp"
+#include "io/support/text_file.hpp"
 #include "tools/log.hpp"
 #include "tools/output/provenance.hpp"
 
@@ -48,7 +48,7 @@ class FileNames {
     }
     // Saved warnings have escapes in place of control characters.
     for (const FilePath& file : std::vector(files_)) {
-      files_.emplace_back(log::printable(file.string()));
+      files_.emplace_back(printable(file.string()));
     }
   }
 
@@ -119,9 +119,9 @@ std::string warnings_without_files(const std::string& warnings, const report::Re
   return result;
 }
 
-Attributes without_files(Attributes settings, const RunInputs& inputs, const Study& study) {
+Attributes without_files(Attributes settings, const RunInputs& inputs, const Exam& exam) {
   const FileNames names(inputs, settings);
-  const report::Redactor redacted(names.files(), std::span(&study, 1));
+  const report::Redactor redacted(names.files(), std::span(&exam, 1));
   for (auto& [name, attribute] : settings) {
     auto* value = std::get_if<std::string>(&attribute);
     if (value == nullptr) {
@@ -142,20 +142,20 @@ Attributes without_files(Attributes settings, const RunInputs& inputs, const Stu
 
 }  // namespace
 
-Study anonymous_study(Study study) {
+Exam anonymous_study(Exam exam) {
   constexpr std::array kept{"PatientOrientation", "PatientGantry", "PatientPosition", "PatientWeight",
                             "PatientSize",        "PatientSex",    "BodyPart",        "Laterality",
                             "Timezone",           "Radiopharm",    "DetectorInfo",    "RotationInfo",
                             "EnergyWindow",       "Corrected",     "Lossy",           "PatientIdentityRemoved",
                             "Deidentification",   "Longitudinal"};
-  std::erase_if(study.dicom, [&](const auto& entry) {
+  std::erase_if(exam.dicom, [&](const auto& entry) {
     return std::ranges::none_of(kept, [&](const char* start) { return entry.first.starts_with(start); });
   });
-  return study;
+  return exam;
 }
 
-Attributes settings_to_save(Attributes settings, const RunInputs& inputs, const Study& study, bool identifiers) {
-  if (!inputs.are_clinical() && !stems_from_clinic(merged(settings, describe(study)))) {
+Attributes settings_to_save(Attributes settings, const RunInputs& inputs, const Exam& exam, bool identifiers) {
+  if (!inputs.are_clinical() && !stems_from_clinic(merged(settings, describe(exam)))) {
     return settings;
   }
   settings = without_identity(std::move(settings));
@@ -163,11 +163,11 @@ Attributes settings_to_save(Attributes settings, const RunInputs& inputs, const 
   for (const auto& [setting, keyword] : patient_settings) {
     if (!identifiers) {
       settings.erase(setting);
-    } else if (study.dicom.contains(keyword)) {
-      settings[setting] = study.dicom.at(keyword);
+    } else if (exam.dicom.contains(keyword)) {
+      settings[setting] = exam.dicom.at(keyword);
     }
   }
-  return identifiers ? settings : without_files(std::move(settings), inputs, study);
+  return identifiers ? settings : without_files(std::move(settings), inputs, exam);
 }
 
 }  // namespace osem

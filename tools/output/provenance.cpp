@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "io/metadata.hpp"
+#include "data/metadata.hpp"
+#include "data/support/words.hpp"
 #include "tools/flags/config.hpp"
 #include "tools/flags/values.hpp"
 #include "tools/log.hpp"
@@ -60,13 +61,13 @@ Attributes provenance(std::string_view command, const std::vector<GivenFlag>& gi
       std::vector<std::string> paths;
       std::vector<std::string> hashes;
       for (const std::string_view part :
-           input_checksums.contains(absolute_name(word)) ? std::vector<std::string_view>{word} : split(word, ',')) {
+           input_checksums.contains(absolute_name(word)) ? std::vector{word} : split(word, ',')) {
         const std::string path = absolute_name(part);
         paths.emplace_back(input_checksums.contains(path) ? path : std::string(part));
         hashes.emplace_back(input_checksums.contains(path) ? find_text(input_checksums, path) : std::string(part));
       }
-      flag.words[index] = with_commas(paths);
-      hashed.words[index] = with_commas(hashes);
+      flag.words[index] = joined(paths, ",");
+      hashed.words[index] = joined(hashes, ",");
     }
   }
   // It changes no value, and a batch that is run again with it keeps what it has finished.
@@ -93,7 +94,7 @@ Attributes provenance(std::string_view command, const std::vector<GivenFlag>& gi
 Attributes with_warnings(Attributes settings, const std::vector<std::string>& warnings) {
   std::string lines = find_text(settings, "warnings");
   for (const std::string& warning : warnings) {
-    lines += text(lines.empty() ? "" : "\n", log::printable(warning));
+    lines += text(lines.empty() ? "" : "\n", printable(warning));
   }
   if (!lines.empty()) {
     settings["warnings"] = lines;

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "io/attributes.hpp"
-#include "io/checksums.hpp"
+#include "data/attributes.hpp"
+#include "io/output/checksums.hpp"
 #include "tools/flags/given_flag.hpp"
 
 namespace osem {

@@ -2,9 +2,9 @@
 
 #include <tuple>
 
-#include "io/checksums.hpp"
-#include "io/region_table.hpp"
-#include "io/seal.hpp"
+#include "io/csv/region_table.hpp"
+#include "io/output/checksums.hpp"
+#include "io/output/seal.hpp"
 #include "tools/log.hpp"
 
 namespace osem {
@@ -96,7 +96,7 @@ void ReconOutput::write(const Examination& examination, const Results& results,
   }
   image_.write(volume, settings, deviation);
   if (deviation != nullptr && names_.deviation) {
-    deviation_.write({*deviation, volume.placement, volume.units, volume.study},
+    deviation_.write({*deviation, volume.placement, volume.units, volume.exam},
                      merged({{"content", "standard deviation"}}, settings));
   }
   if (!table.empty()) {
@@ -125,7 +125,7 @@ std::string ReconOutput::report_page(const Examination& examination, const Resul
   Attributes settings = results.settings;
   settings.erase("warnings");
   settings.erase(identifiers_attribute);
-  return report_html({.volume = {volume.image, volume.placement, volume.units, volume.study},
+  return report_html({.volume = {volume.image, volume.placement, volume.units, volume.exam},
                       .deviation = results.deviation ? &*results.deviation : nullptr,
                       .mu_per_cm = mu ? &*mu : nullptr,
                       .labels = examination.regions() ? &examination.regions()->labels() : nullptr,

@@ -66,7 +66,7 @@ void Call::run(const std::function<void(const log::Recording&)>& work) {
   auto logged = nb::cast<nb::list>(call_.attr("messages"));
   for (const auto& [level, words] : messages) {
     const char* name = level == log::Level::detail ? "debug" : level == log::Level::info ? "info" : "warning";
-    logged.append(nb::make_tuple(name, to_python(log::printable(words))));
+    logged.append(nb::make_tuple(name, to_python(printable(words))));
   }
   done.get();
 }

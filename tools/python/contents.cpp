@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "data/validity.hpp"
-#include "io/metadata.hpp"
+#include "data/metadata.hpp"
+#include "data/support/validity.hpp"
 
 namespace osem::python {
 namespace {
@@ -159,7 +159,7 @@ nb::dict to_python(Results results) {
   fields["affine"] = volume.placement ? affine_of(*volume.placement) : nb::none();
   fields["has_position"] = volume.placement && volume.placement->has_position;
   fields["units"] = to_python(find_text(describe(volume.units), "units"));
-  fields["study"] = to_python(describe(volume.study));
+  fields["study"] = to_python(describe(volume.exam));
   fields["settings"] = to_python(without_identity(results.settings));
   fields["std"] = results.deviation ? array_of(std::move(*results.deviation)) : nb::none();
   fields["regions"] = results.regions ? rows_of(*results.regions) : nb::list();
@@ -200,7 +200,7 @@ Volume volume_from(nb::handle volume) {
   }
   return {image_from(volume.attr("image")),
           volume.attr("affine").is_none() ? std::nullopt : std::optional(placement_from(volume)), units,
-          find_study(attributes_from(volume.attr("study")))};
+          find_exam(attributes_from(volume.attr("study")))};
 }
 
 ScanView scan_from(nb::handle scan) {

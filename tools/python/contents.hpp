@@ -4,7 +4,7 @@
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 
-#include "io/contents.hpp"
+#include "data/contents.hpp"
 #include "tools/output/recon_output.hpp"
 
 namespace osem::python {

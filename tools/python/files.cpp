@@ -1,10 +1,10 @@
 // Reading and writing files.
 #include "io/files.hpp"
 
-#include "io/placement.hpp"
+#include "data/placement.hpp"
 #include "tools/commands/lenient_checks.hpp"
 #include "tools/flags/shared_flags.hpp"
-#include "tools/model/scan_source.hpp"
+#include "tools/model/measurement.hpp"
 #include "tools/output/data_output.hpp"
 #include "tools/output/provenance.hpp"
 #include "tools/python/bindings.hpp"
@@ -28,7 +28,7 @@ nb::dict read_scan_call(nb::handle request) {
   ScanHeader header;
   ScanArrays arrays;
   call.run([&](const log::Recording& /*recording*/) {
-    const ScanSource source = open_scan(file, choice, {}, lenient_checks());
+    const Measurement source = open_measurement(file, choice, {}, lenient_checks());
     if (source.time_slots().size() > 1) {
       throw InputError(file.string(), ": has ", source.time_slots().size(), " time slots: choose one with --time-slot");
     }
@@ -91,9 +91,8 @@ void write_volume_file(nb::handle path, nb::handle object, bool replace, bool id
   }
   without_gil([&] {
     DataOutput(file, Content::image, {{}, replace, identifiers})
-        .write(
-            VolumeView{volume.image, volume.placement, volume.units, volume.study, deviation ? &*deviation : nullptr},
-            settings);
+        .write(VolumeView{volume.image, volume.placement, volume.units, volume.exam, deviation ? &*deviation : nullptr},
+               settings);
   });
 }
 

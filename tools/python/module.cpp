@@ -9,7 +9,7 @@ namespace osem::python {
 namespace {
 
 void set_error(PyObject* type, const std::exception& error) {
-  PyErr_SetObject(type, to_python(log::printable(describe_failure(error).message)).ptr());
+  PyErr_SetObject(type, to_python(printable(describe_failure(error).message)).ptr());
 }
 
 void translate(const std::exception_ptr& thrown, void* /*payload*/) {

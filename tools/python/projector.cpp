@@ -35,7 +35,7 @@ Flags model_flags(ModelOptions& options) {
   return flags;
 }
 
-void check_slices(const ModelOptions& options, const std::optional<ScanSource>& like) {
+void check_slices(const ModelOptions& options, const std::optional<Measurement>& like) {
   if (like && options.slices && options.slices != like->header.shape.slices) {
     throw InputError(like->file.string(), ": has ", like->header.shape.slices, " slices but --slices is ",
                      *options.slices, ": leave it out");
@@ -96,7 +96,7 @@ class Model {
     Planner planner(options.running);
     const Checks checks = log::checks(options.accepted);
     const auto like =
-        options.like ? std::optional(open_scan(*options.like, options.stack, inputs, checks)) : std::nullopt;
+        options.like ? std::optional(open_measurement(*options.like, options.stack, inputs, checks)) : std::nullopt;
     check_slices(options, like);
     slices_ = like ? like->header.shape.slices : options.slices;
     const System& system = system_.emplace(like ? load_system(options.system, like)
@@ -109,11 +109,11 @@ class Model {
       return;
     }
     const TableShape& shape = system.stored.tables.shape();
-    const ScanSource source = like.value_or(ScanSource{.file = system.file,
-                                                       .header{.shape{*slices_, shape.views, shape.bins}},
-                                                       .choice = options.stack,
-                                                       .inputs = inputs,
-                                                       .checks = checks});
+    const Measurement source = like.value_or(Measurement{.file = system.file,
+                                                         .header{.shape{*slices_, shape.views, shape.bins}},
+                                                         .choice = options.stack,
+                                                         .inputs = inputs,
+                                                         .checks = checks});
     if (source.header.has_slice_normalization) {
       corrections_.slice_normalization = source.read(source.all_rows(), {}).slice_normalization;
     }

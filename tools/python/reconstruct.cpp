@@ -36,7 +36,7 @@ std::vector<Results> solve_slots(const ReconOptions& options, const Call& call, 
   Engine engine(options.job.running);
   TableCache tables;
   const RunInputs inputs = files_read(options, call);
-  const std::vector<ScanSource> sources = open_beds(options, call.inputs());
+  const std::vector<Measurement> sources = open_beds(options, call.inputs());
   const std::vector<SlotOutput> outputs = claim_outputs(options, inputs, sources.front());
   std::map<Index, Results> kept;
   const Context context{.engine = engine,

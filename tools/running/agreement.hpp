@@ -16,10 +16,10 @@ inline void check_agreement(const Ranks& ranks, const std::vector<GivenFlag>& gi
   const std::vector<std::string> first = ranks.broadcast(own);
   if (own[0] != first[0]) {
     throw InputError("was given other files or flags than rank 0, but ranks share one command: to run a different one ",
-                     "on each, add --no-mpi");
+                     "on each, add {no_mpi}");
   }
   if (own[1] != first[1]) {
-    throw InputError("its back end is ", own[1], " but rank 0's is ", first[1], ": give all one with --backend");
+    throw InputError("its back end is ", own[1], " but rank 0's is ", first[1], ": give all one with {backend}");
   }
 }
 

@@ -5,7 +5,7 @@
 
 #include <cstring>
 
-#include "data/parallel.hpp"
+#include "data/support/parallel.hpp"
 #include "tools/log.hpp"
 
 namespace osem {
@@ -136,14 +136,14 @@ Schedule Engine::schedule(PlanRequest request, const Demand& demand, Index lanes
     const std::string need = demand.division == Division::none
                                  ? text("the ", demand.slices, " slices are coupled, so they need ", needed)
                              : demand.division == Division::batches
-                                 ? text("several beds, --uncertainty, --scatter-smoothing and --report hold all ",
+                                 ? text("several beds, {uncertainty}, {scatter_smoothing} and {report} hold all ",
                                         demand.slices, " slices at once, which needs ", needed)
                                  : text("one slice at a time needs ", needed);
     if (given_limit_ == host_limit_) {
-      throw InputError(need, ", but --memory-limit is ", memory_text(host_limit_), ": raise it");
+      throw InputError(need, ", but {memory_limit} is ", memory_text(host_limit_), ": raise it");
     }
     throw OutOfMemory(
-        text(need, ", but only ", memory_text(host_limit_), " is free: free some, or take fewer --slices"));
+        text(need, ", but only ", memory_text(host_limit_), " is free: free some, or take fewer {slices}"));
   }
   if (!sizes.fits) {
     log::warning("the back end's smallest workspace takes the memory to ", needed, ", past the limit of ",

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <fstream>
 
-#include "data/error.hpp"
-#include "data/memory_size.hpp"
+#include "data/support/error.hpp"
+#include "data/support/memory_size.hpp"
 
 namespace osem {
 namespace {

@@ -6,14 +6,14 @@
 #include <mutex>
 #include <string>
 
-#include "data/index.hpp"
+#include "data/support/index.hpp"
 
 namespace osem {
 
 /// What the host can give without swapping, within the limits of this process's control groups.
 Index free_host_bytes();
 
-/// Rounded up, as --memory-limit takes it: 512M.
+/// Rounded up, as `memory_limit` takes it: 512M.
 std::string memory_text(Index bytes);
 
 /// Admits pieces of work while their data, and the largest workspace so far, stay within a limit.

@@ -10,7 +10,7 @@ namespace osem {
 Planner::Planner(const BackendOptions& options, MakeProjector make, bool announces)
     : options_(options), make_(std::move(make)), announced_(!announces) {
   if (options.device.all) {
-    throw InputError("--device all is for recon and batch, which can share out their work: give one GPU's index");
+    throw InputError("{device} all is for recon and batch, which can share out their work: give one GPU's index");
   }
   if (options.backend == Backend::automatic || options.backend == Backend::cuda) {
     why_no_cuda_ = std::async(std::launch::async, why_no_cuda, static_cast<int>(options.device.index.value_or(0)));
@@ -30,7 +30,7 @@ Backend Planner::backend() const {
 
 void Planner::check() const {
   if (options_.backend == Backend::cuda && why_no_cuda_.get()) {
-    throw InputError("--backend cuda cannot be used: ", *why_no_cuda_.get(), "; use --backend cpu");
+    throw InputError("{backend} cuda cannot be used: ", *why_no_cuda_.get(), "; use {backend} cpu");
   }
 }
 

@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <thread>
 
+#include <sstream>
 #include "tools/failure.hpp"
 #include "tools/log.hpp"
 
@@ -22,9 +23,9 @@ std::string join(const std::vector<std::string>& words) {
   return joined;
 }
 
-std::vector<std::string> split(const std::string& joined) {
+std::vector<std::string> unjoin(const std::string& all) {
   std::vector<std::string> words;
-  std::istringstream stream(joined);
+  std::istringstream stream(all);
   for (std::string word; std::getline(stream, word, '\0');) {
     words.push_back(word);
   }
@@ -61,7 +62,7 @@ std::unique_ptr<Messenger> load_messenger(Index launched) {
     cause = text("MPI cannot be loaded (", dlerror(), ")");
   }
   throw InputError(text(launched), " ranks were started, but ", cause,
-                   ": build it with MPI, or give each process its own work and --no-mpi");
+                   ": build it with MPI, or give each process its own work and {no_mpi}");
 }
 
 }  // namespace
@@ -78,7 +79,7 @@ std::vector<std::string> Ranks::broadcast(const std::vector<std::string>& words)
   messenger_->broadcast(bytes_of(size));
   joined.resize(size[0]);
   messenger_->broadcast(bytes_of(joined));
-  return split(joined);
+  return unjoin(joined);
 }
 
 void Ranks::send(const Parcel& parcel) const {
@@ -98,7 +99,7 @@ std::optional<Parcel> Ranks::receive() const {
   messenger_->receive(*sender, bytes_of(head));
   std::string joined(head[1], ' ');
   messenger_->receive(*sender, bytes_of(joined));
-  Parcel parcel{head[0], split(joined), Buffer<float>(head[2])};
+  Parcel parcel{head[0], unjoin(joined), Buffer<float>(head[2])};
   messenger_->receive(*sender, bytes_of(parcel.values));
   return parcel;
 }
@@ -115,7 +116,7 @@ void with_ranks(bool use_mpi, const std::function<void(const Ranks&)>& work) {
     if (ranks.place().ranks != launched) {
       throw InputError(
           text(launched), " ranks were started, but MPI sees ", ranks.place().ranks,
-          ": use the launcher of the MPI that osem was built with, or srun --mpi=pmix; or work alone, with --no-mpi");
+          ": use the launcher of the MPI that osem was built with, or srun --mpi=pmix; or work alone, with {no_mpi}");
     }
     std::optional<log::Recording> silence;
     if (!ranks.is_first()) {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "data/buffer.hpp"
+#include "data/support/buffer.hpp"
 #include "tools/mpi/messenger.hpp"
 
 namespace osem {

@@ -5,7 +5,7 @@
 #include <list>
 #include <mutex>
 
-#include "data/error.hpp"
+#include "data/support/error.hpp"
 
 namespace osem {
 

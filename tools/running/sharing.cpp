@@ -6,7 +6,7 @@
 #include <thread>
 #include <utility>
 
-#include "data/parallel.hpp"
+#include "data/support/parallel.hpp"
 
 namespace osem {
 namespace {

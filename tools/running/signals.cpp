@@ -6,7 +6,7 @@
 #include <mutex>
 #include <thread>
 
-#include "io/claim.hpp"
+#include "io/output/claim.hpp"
 #include "tools/log.hpp"
 
 namespace osem {

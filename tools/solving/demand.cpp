@@ -10,7 +10,7 @@ ScanParts parts_of(const Job& job, const ReconOptions& options) {
                   .penalty = is_penalised(job.algorithm),
                   .bootstrap = options.results.replicates.has_value()};
   for (const Peak& peak : job.peaks) {
-    parts.additive = parts.additive || peak.source.has_additive || peak.scatter.given();
+    parts.additive = parts.additive || peak.source.header.has_additive || peak.scatter.given();
     parts.slice_normalization =
         parts.slice_normalization || peak.source.header.has_slice_normalization || peak.corrections.normalises();
     parts.attenuation = parts.attenuation || peak.corrections.attenuates_voxels();

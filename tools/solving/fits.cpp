@@ -1,6 +1,6 @@
 #include "tools/solving/fits.hpp"
 
-#include "data/energy_windows.hpp"
+#include "data/physics/energy_windows.hpp"
 #include "projector/projection.hpp"
 
 namespace osem {

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
-#include <iomanip>
 #include <limits>
 #include <numeric>
 #include <sstream>
 #include <utility>
 
-#include "recon/misfit.hpp"
+#include <fmt/core.h>
+#include "recon/checks/misfit.hpp"
 #include "tools/log.hpp"
 
 namespace osem {
@@ -16,7 +16,7 @@ namespace {
 
 void log_likelihood(Index iteration, double likelihood) {
   constexpr int digits = 10;
-  log::detail("iteration ", iteration, ": log-likelihood ", std::setprecision(digits), likelihood);
+  log::detail("iteration ", iteration, ": log-likelihood ", fmt::format("{:.{}g}", likelihood, digits));
 }
 
 void sample_fit(const Job& job, const Scan& scan, const Reconstruction& result, Range slices, Findings& findings) {
@@ -60,7 +60,7 @@ Finding judge_fit(const Job& job, const Findings& findings) {
       Check::fit, is_free && excess > (is_whole_model ? 0.35 : 0.5) ? Verdict::refusal : Verdict::warning,
       text(words, ", so it does not explain them: check ",
            job.peaks.front().system.built ? "the angles" : "that the tables are this scan's, as [view][y][x]",
-           is_whole_model ? "" : ", the attenuation", job.algorithm.prior.beta > 0 ? ", --beta" : "", ", and ", cover)};
+           is_whole_model ? "" : ", the attenuation", job.algorithm.prior.beta > 0 ? ", {beta}" : "", ", and ", cover)};
 }
 
 }  // namespace
@@ -83,12 +83,11 @@ void Findings::add(const Findings& more) {
 }
 
 std::string Findings::to_line() const {
-  const auto exactly = std::setprecision(std::numeric_limits<double>::max_digits10);
-  std::string line = text(exactly, negative_counts, " ", negative_additive, " ", starved_slices, " ", first_starved,
-                          " ", held_slices, " ", sampled_counts, " ", starved_counts, " ", brightest.row, " ",
-                          brightest.counts, " ", brightest.misplaced_share, " ", brightest.updates);
+  std::string line = fmt::format("{} {} {} {} {} {} {} {} {} {} {}", negative_counts, negative_additive, starved_slices,
+                                 first_starved, held_slices, sampled_counts, starved_counts, brightest.row,
+                                 brightest.counts, brightest.misplaced_share, brightest.updates);
   for (const double likelihood : log_likelihoods) {
-    line += text(" ", exactly, likelihood);
+    line += fmt::format(" {}", likelihood);
   }
   return line;
 }
@@ -106,7 +105,7 @@ Findings Findings::from_line(const std::string& line) {
 }
 
 void log_findings(const Job& job, const Findings& findings) {
-  const ScanSource& scan = job.source();
+  const Measurement& scan = job.source();
   for (Index index = 0; index < std::ssize(findings.log_likelihoods); ++index) {
     log_likelihood(index + 1, findings.log_likelihoods[index]);
   }
@@ -120,7 +119,7 @@ void log_findings(const Job& job, const Findings& findings) {
   if (findings.held_slices > 0) {
     scan.report(doubt(Check::convergence, "in ", findings.held_slices,
                       " slices the prior outweighed the data, which makes ",
-                      "OSL unstable: lower --beta, or use --algorithm bsrem"));
+                      "OSL unstable: lower {beta}, or use {algorithm} bsrem"));
   }
   scan.report(judge_fit(job, findings));
 }
@@ -160,7 +159,7 @@ Solved solve_piece(Engine& engine, const Schedule& schedule, const Job& job, con
   } else if (options.stop_change > 0) {
     job.source().report(doubt(Check::convergence, "the last of ", result->iterations,
                               " iterations still changed the image by ", result->last_change,
-                              ", more than --stop-change: give more --iterations"));
+                              ", more than {stop_change}: give more {iterations}"));
   }
   return {std::move(result->image), std::move(findings), result->iterations};
 }

@@ -31,7 +31,7 @@ void log_start(const Job& job, Index time_slots) {
 
 class Run {
  public:
-  Run(const ReconOptions& options, const std::vector<ScanSource>& sources, const Context& context)
+  Run(const ReconOptions& options, const std::vector<Measurement>& sources, const Context& context)
       : options_(options),
         context_(context),
         examination_(options, sources, context.tables),
@@ -111,7 +111,7 @@ class Run {
         throw;
       }
       if (!output.files.needs_whole_image()) {
-        saved->write(partial, {examination_.grid().placement(), examination_.units(), examination_.study()},
+        saved->write(partial, {examination_.grid().placement(), examination_.units(), examination_.exam()},
                      settings(output.time_slot));
         return std::nullopt;
       }
@@ -190,7 +190,7 @@ class Run {
 
 }  // namespace
 
-std::vector<SlotOutput> claim_outputs(const ReconOptions& options, const RunInputs& inputs, const ScanSource& scan) {
+std::vector<SlotOutput> claim_outputs(const ReconOptions& options, const RunInputs& inputs, const Measurement& scan) {
   const Range slots = scan.time_slots();
   std::vector<SlotOutput> outputs;
   for (Index slot = slots.begin; slot < slots.end; ++slot) {
@@ -199,12 +199,12 @@ std::vector<SlotOutput> claim_outputs(const ReconOptions& options, const RunInpu
   return outputs;
 }
 
-void run_reconstruction(const ReconOptions& options, const std::vector<ScanSource>& sources,
+void run_reconstruction(const ReconOptions& options, const std::vector<Measurement>& sources,
                         const std::vector<SlotOutput>& outputs, const Context& context) {
   Run(options, sources, context).write(outputs);
 }
 
-void help_reconstruction(const ReconOptions& options, const std::vector<ScanSource>& sources, const Context& context) {
+void help_reconstruction(const ReconOptions& options, const std::vector<Measurement>& sources, const Context& context) {
   const Examination examination(options, sources, context.tables);
   const Job& job = examination.beds().front();
   if (demand_of(job, options, false).division != Division::pieces) {

@@ -29,13 +29,13 @@ struct SlotOutput {
 };
 
 /// One for each of the chosen time slots.
-std::vector<SlotOutput> claim_outputs(const ReconOptions& options, const RunInputs& inputs, const ScanSource& scan);
+std::vector<SlotOutput> claim_outputs(const ReconOptions& options, const RunInputs& inputs, const Measurement& scan);
 
 /// On the first rank, with the time slots to do.
-void run_reconstruction(const ReconOptions& options, const std::vector<ScanSource>& sources,
+void run_reconstruction(const ReconOptions& options, const std::vector<Measurement>& sources,
                         const std::vector<SlotOutput>& outputs, const Context& context);
 
 /// On every other rank, meanwhile. The first must do all the time slots.
-void help_reconstruction(const ReconOptions& options, const std::vector<ScanSource>& sources, const Context& context);
+void help_reconstruction(const ReconOptions& options, const std::vector<Measurement>& sources, const Context& context);
 
 }  // namespace osem

@@ -1,7 +1,7 @@
 // Solving a stack of independent slices in pieces: on every lane, device and rank, and from where a killed run ended.
 #pragma once
 
-#include "io/partial_image.hpp"
+#include "io/output/partial_image.hpp"
 #include "tools/solving/piece_solving.hpp"
 
 namespace osem {

@@ -1,6 +1,6 @@
 #include "tools/solving/uncertainty.hpp"
 
-#include "data/moments.hpp"
+#include "data/support/moments.hpp"
 
 namespace osem {
 

@@ -1,0 +1,55 @@
+#include "projector/tables/cpu/system.hpp"
+
+#include <unistd.h>
+
+#include <array>
+
+#include "data/support/error.hpp"
+
+namespace osem::cpu {
+namespace {
+
+/// Up to this many slices, one pass for each with its taps in the lanes beats one pass with mostly empty vectors.
+constexpr Index few_slices = 3;
+
+/// The voxels that touch one group of bins should stay in the L1 cache until the next group has read them too.
+Index tile_voxels(const BandedMatrix& matrix) {
+  if (matrix.bins_per_shift > 1) {
+    return Index{1} << Entry::place_bits;  // A histogram's bands do not overlap, and it needs long runs.
+  }
+  return matrix.taps > 4 * padding ? 64 : 128;
+}
+
+}  // namespace
+
+System::System(const Factors& factors, const Subsets& planned_subsets, const ProjectorOptions& options)
+    : tables(factors.first.tables),
+      subsets(planned_subsets),
+      attenuation_cache_bytes(
+          options.attenuation_cache_bytes.value_or(sysconf(_SC_PHYS_PAGES) / 4 * sysconf(_SC_PAGESIZE))),
+      kernels(best_kernels()),
+      tile_kernels(options.slices <= few_slices ? kernels.taps_in_lanes : kernels.slices_in_lanes),
+      first(factors.first, subsets.order(), tile_voxels(factors.first), tile_kernels.group_bins) {
+  if (factors.basis) {
+    basis.emplace(*factors.basis, std::array{0}, tile_voxels(*factors.basis), tile_kernels.group_bins);
+  }
+}
+
+std::vector<Chunk> System::chunks(Index slices) const {
+  const Index step = tile_kernels.width_step;
+  const Index vectors = divide_up(slices, step);
+  const Index count = divide_up(vectors * step, tile_kernels.max_width);
+  std::vector<Chunk> result;
+  for (Index chunk = 0; chunk < count; ++chunk) {
+    const Index begin = divide_up(chunk * vectors, count) * step;
+    const Index end = divide_up((chunk + 1) * vectors, count) * step;
+    result.push_back({{begin, std::min(end, slices)}, end - begin});
+  }
+  return result;
+}
+
+std::string System::description() const {
+  return text(kernels.instruction_set, ", ", basis ? text("low rank ", first.taps()) : "banded");
+}
+
+}  // namespace osem::cpu

@@ -1,0 +1,31 @@
+// The CPU's plan for a set of tables.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "projector/backend.hpp"
+#include "projector/tables/cpu/chunk.hpp"
+#include "projector/tables/cpu/kernels.hpp"
+#include "projector/tables/plan/factors.hpp"
+
+namespace osem::cpu {
+
+struct System {
+  System(const Factors& factors, const Subsets& planned_subsets, const ProjectorOptions& options);
+
+  /// Cuts a batch into chunks of nearly equal width.
+  [[nodiscard]] std::vector<Chunk> chunks(Index slices) const;
+  [[nodiscard]] Index padded_bins() const { return (basis ? *basis : first).padded_bins(); }
+  [[nodiscard]] std::string description() const;
+
+  Tables tables;
+  Subsets subsets;
+  Index attenuation_cache_bytes;
+  Kernels kernels;
+  TileKernels tile_kernels;
+  TilePlan first;
+  std::optional<TilePlan> basis;
+};
+
+}  // namespace osem::cpu

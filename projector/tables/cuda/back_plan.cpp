@@ -1,0 +1,62 @@
+#include "projector/tables/cuda/back_plan.hpp"
+
+#include <atomic>
+
+#include "data/support/parallel.hpp"
+
+namespace osem::cuda {
+
+BackPlan::BackPlan(const BandedMatrix& matrix, std::span<const std::int32_t> views)
+    : tiles(matrix.tables.shape(), tile_places),
+      entries(views.size() * tiles.count() * tile_places),
+      windows(views.size() * tiles.count(), {0, 1}) {
+  std::atomic<Index> all_products = 0;
+  std::atomic<Index> all_steps = 0;
+  parallel_for(static_cast<Index>(views.size()), [&](Index slot) {
+    Index products = 0;
+    Index steps = 0;
+    for (int tile = 0; tile < tiles.count(); ++tile) {
+      const Index index = slot * tiles.count() + tile;
+      BackEntry* const own = &entries[index * tile_places];
+      std::fill_n(own, tile_places, BackEntry{0, no_first_bin});
+      Range covered{matrix.bins, 0};
+      tiles.for_each_voxel(tile, [&](int place, int voxel) {
+        if (const Band band = matrix.band(views[slot], voxel); matrix.reaches_detector(band)) {
+          own[place] = {band.row, band.first};
+          const Range bins{std::max(0, band.first), std::min<Index>(matrix.bins, band.first + band.taps)};
+          covered = {std::min(covered.begin, bins.begin), std::max(covered.end, bins.end)};
+          products += bins.size();
+        }
+      });
+      if (covered.size() > 0) {
+        windows[index] = {static_cast<std::int32_t>(covered.begin / 4),
+                          static_cast<std::int32_t>(divide_up(covered.end, 4))};
+      }
+      steps += windows[index].steps();
+    }
+    all_products += products;
+    all_steps += steps;
+  });
+  density = static_cast<double>(all_products) / static_cast<double>(all_steps * step_quads * 4 * tile_places);
+}
+
+Index BackPlan::longest_window() const { return std::ranges::max(windows, {}, &TileWindow::steps).steps(); }
+
+std::vector<SplitQuad> shifted_quads(const BandedMatrix& matrix) {
+  const Index quads = band_quads(matrix.taps);
+  std::vector<SplitQuad> table(1 + matrix.rows() * 4 * quads);
+#pragma omp parallel for
+  for (Index copy = 0; copy < matrix.rows() * 4; ++copy) {
+    const auto weight = [&](Index position) {
+      const Index tap = position - copy % 4;
+      return split_bf16(tap >= 0 && tap < matrix.taps ? matrix.weights[copy / 4 * matrix.taps + tap] : 0);
+    };
+    for (Index quad = 0; quad < quads; ++quad) {
+      table[1 + copy * quads + quad] =
+          make_quad(weight(4 * quad), weight(4 * quad + 1), weight(4 * quad + 2), weight(4 * quad + 3));
+    }
+  }
+  return table;
+}
+
+}  // namespace osem::cuda

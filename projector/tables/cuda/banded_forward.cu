@@ -1,0 +1,140 @@
+// Forward projection in float32, for any tables and any GPU.
+#include <array>
+
+#include "projector/tables/cuda/lane_layout.cuh"
+
+namespace osem::cuda {
+namespace {
+
+constexpr int block_warps = window_runs;
+
+/// What a thread works on: blockIdx.y counts views, and groups of slices within them.
+template <class Layout>
+struct Place {
+  __device__ explicit Place(const ForwardArguments& a) {
+    const int groups = gridDim.y / a.views;
+    view = blockIdx.y / groups;
+    first_slice = blockIdx.y % groups * Layout::slices;
+    slice = first_slice + threadIdx.x % Layout::slice_lanes * Layout::width;
+  }
+
+  int view;
+  int first_slice;
+  int slice;
+  int warp = threadIdx.x / warp_lanes;
+  int voxel_lane = threadIdx.x % warp_lanes / Layout::slice_lanes;
+};
+
+/// A warp sums the voxels of one stretch into the 16 bins from `bin` on. Its voxel lanes take turns along the stretch
+/// and add up their shares at the end, so that each of them returns the whole sums.
+template <class Layout>
+__device__ void sum_run(const ForwardArguments& a, const Place<Layout>& place, Stretch stretch, int bin,
+                        typename Layout::Slices (&sums)[run_taps]) {
+  const ForwardEntry* entries = a.entries + Index{place.view} * a.voxels;
+  for (int index = stretch.begin + threadIdx.x % warp_lanes * 16; index < stretch.end; index += warp_lanes * 16) {
+    prefetch(entries + index);
+  }
+  await_previous_kernel();
+  // Lanes past the last slice repeat the first, which keeps the warp together.
+  const float* image = a.image + place.view * a.view_stride + (place.slice < a.pitch ? place.slice : 0);
+#pragma unroll 4
+  for (int index = stretch.begin + place.voxel_lane; index < stretch.end; index += Layout::voxel_lanes) {
+    const ForwardEntry entry = entries[index];
+    const auto activity = Layout::Slices::load(image + Index{entry.voxel} * a.pitch);
+#pragma unroll
+    for (int tap = 0; tap < run_taps; tap += 4) {
+      const auto weights = Pack<4>::load(a.weights + (entry.origin + bin) + tap);
+#pragma unroll
+      for (int i = 0; i < 4; ++i) {
+        sums[tap + i].add(activity, weights.values[i]);
+      }
+    }
+  }
+#pragma unroll
+  for (int distance = Layout::slice_lanes; distance < warp_lanes; distance *= 2) {
+#pragma unroll
+    for (int i = 0; i < run_taps * Layout::width; ++i) {
+      float& value = sums[i / Layout::width].values[i % Layout::width];
+      value += __shfl_xor_sync(whole_warp, value, distance);
+    }
+  }
+}
+
+/// A warp owns one first bin and keeps its 16 sums a slice in registers. The block's 8 warps, on neighbouring bins,
+/// reduce into one window in shared memory, in a fixed order. Each voxel is read once for every 16 of its taps.
+template <class Layout>
+__global__ void __launch_bounds__(block_warps* warp_lanes, 2) banded_kernel(const ForwardArguments a) {
+  using Slices = typename Layout::Slices;
+  __shared__ SharedMemory<Slices[window_bins][Layout::slice_lanes]> window;
+  const Place<Layout> place(a);
+  const int run = blockIdx.x * block_warps + place.warp;
+  const Stretch stretch = a.stretches[(Index{place.view} * a.regions + blockIdx.z) * gridDim.x * block_warps + run];
+
+  Slices sums[run_taps] = {};
+  sum_run(a, place, stretch, a.windows.origin + run, sums);
+
+  for (int cell = threadIdx.x; cell < window_bins * Layout::slice_lanes; cell += blockDim.x) {
+    window[cell / Layout::slice_lanes][cell % Layout::slice_lanes] = {};
+  }
+  __syncthreads();
+#pragma unroll
+  for (int tap = 0; tap < run_taps; ++tap) {
+    if (place.voxel_lane == 0) {
+      window[place.warp + tap][threadIdx.x % Layout::slice_lanes].add(sums[tap]);
+    }
+    __syncthreads();
+  }
+
+  const Index first_row = (Index{blockIdx.z} * gridDim.x + blockIdx.x) * window_bins;
+  for (int row = threadIdx.x / Layout::slice_lanes; row < window_bins; row += blockDim.x / Layout::slice_lanes) {
+    if (place.slice < a.pitch) {
+      window[row][threadIdx.x % Layout::slice_lanes].store(
+          a.sums + ((first_row + row) * a.views + place.view) * a.pitch + place.slice);
+    }
+  }
+}
+
+/// A warp owns one value of S, whose bins no other warp touches, so it stores its sums as they are.
+template <class Layout>
+__global__ void __launch_bounds__(block_warps* warp_lanes, 2) histogram_kernel(const ForwardArguments a) {
+  const Place<Layout> place(a);
+  const int run = blockIdx.x * block_warps + place.warp;
+  const bool exists = run < a.windows.count;
+  const Stretch stretch = exists ? a.stretches[Index{place.view} * a.windows.count + run] : Stretch{};
+  const int rank = a.windows.stride;
+
+  typename Layout::Slices sums[run_taps] = {};
+  sum_run(a, place, stretch, run * rank, sums);
+#pragma unroll
+  for (int tap = 0; tap < run_taps; ++tap) {
+    if (exists && tap < rank && place.voxel_lane == 0 && place.slice < a.pitch) {
+      sums[tap].store(a.sums + (Index{run * rank + tap} * a.views + place.view) * a.pitch + place.slice);
+    }
+  }
+}
+
+}  // namespace
+
+void forward_banded(const ForwardArguments& arguments, Lanes lanes, Stream stream) {
+  with_layout(lanes, [&]<class Layout>(Layout) {
+    const dim3 blocks(arguments.windows.count, arguments.views * blocks_for(arguments.pitch, Layout::slices),
+                      arguments.regions);
+    launch(banded_kernel<Layout>, blocks, block_warps * warp_lanes, stream, arguments);
+  });
+}
+
+void forward_histogram(const ForwardArguments& arguments, Lanes lanes, Stream stream) {
+  with_layout(lanes, [&]<class Layout>(Layout) {
+    const dim3 blocks(blocks_for(arguments.windows.count, block_warps),
+                      arguments.views * blocks_for(arguments.pitch, Layout::slices));
+    launch(histogram_kernel<Layout>, blocks, block_warps * warp_lanes, stream, arguments);
+  });
+}
+
+void list_banded_forward_kernels(KernelList& list) {
+  for_each_layout([&]<class Layout>(Layout) {
+    append_kernels(list, std::array{banded_kernel<Layout>, histogram_kernel<Layout>});
+  });
+}
+
+}  // namespace osem::cuda

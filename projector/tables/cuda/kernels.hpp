@@ -1,0 +1,182 @@
+// The kernels' arguments and their launches. Images are [voxel][pitch]: slices share one matrix, so they go in the
+// lanes, every access is coalesced, and each table entry is read once for all of them.
+// A launch covers one pass: a few views of one subset. Pointers into a plan start at the pass's first slot.
+#pragma once
+
+#include <vector>
+
+#include "projector/tables/cuda/device.hpp"
+#include "projector/tables/plan/rays.hpp"
+
+namespace osem::cuda {
+
+struct ForwardArguments {
+  const ForwardEntry* entries;
+  const Stretch* stretches;
+  const float* weights;  ///< For tensor cores, the bits of split_bf16.
+  const float* image;
+  Index view_stride;  ///< From one view's image to the next; 0 if they share one.
+  /// [region][window][24][view][pitch]; for a histogram, [bin][view][pitch].
+  float* sums;
+  Windows windows;
+  int regions;
+  int voxels;
+  int views;
+  int pitch;
+  bool long_sums;    ///< See is_long_sum.
+  bool skips_empty;  ///< A window whose stretch is empty is not written.
+};
+
+void forward_banded(const ForwardArguments& arguments, Lanes lanes, Stream stream);
+void forward_histogram(const ForwardArguments& arguments, Lanes lanes, Stream stream);
+void forward_tensor(const ForwardArguments& arguments, ForwardKind kind, Stream stream);
+
+/// What back projection reads. Element (view, bin, slice) is at view * view_stride + bin * bin_stride + slice.
+/// For tensor cores the elements are SplitQuads instead, at view * view_stride + quad_offset(..., bin_stride).
+struct Sinograms {
+  float* values;
+  Index view_stride;
+  Index bin_stride;
+  bool split;
+};
+
+/// Where back projection's sums go.
+struct ImageSink {
+  float* image;
+  const float* carried = nullptr;              ///< If given, it is added to the sums first.
+  const float* inverse_sensitivity = nullptr;  ///< If given, the sums update the image instead of replacing it.
+  bool per_slice = false;                      ///< The sensitivity is [voxel][pitch], not [voxel].
+};
+
+struct BackArguments {
+  const BackEntry* entries;
+  const TileWindow* windows;
+  const float* weights;           ///< [row][row_stride]
+  const std::int32_t* row_taps;   ///< [row]
+  const SplitQuad* weight_quads;  ///< For tensor cores: see shifted_quads.
+  int row_stride;
+  TileGrid tiles;
+  Sinograms sinograms;
+  ImageSink sink;
+  int voxels;
+  int bins;
+  int views;   ///< Summed into each image.
+  int images;  ///< 1; or, with one view each, as many images as views, one after another.
+  int pitch;
+  bool long_sums;  ///< See is_long_sum.
+};
+
+/// The tensor kernel's blocks are equally wide, so the last may read this many quads past the sinograms' end.
+constexpr Index most_quads_overread(Index pitch) { return step_quads * pitch; }
+
+void back_banded(const BackArguments& arguments, Lanes lanes, Stream stream);
+void back_tensor(const BackArguments& arguments, Stream stream);
+
+/// With e the bin's efficiency and s the sum of the forward windows that cover it:
+enum class BinStep {
+  ratio,       ///< sinograms = e * measured / (e * s + additive)
+  project,     ///< projections = e * s
+  weigh,       ///< sinograms = e * measured
+  efficiency,  ///< sinograms = e
+};
+
+/// What a forward launch has left.
+struct WindowSums {
+  const float* sums;
+  const Stretch* stretches;  ///< If given, a window whose stretch is empty has not been written.
+  Windows windows;
+  int regions;
+};
+
+/// Arrays of [view][bin][pitch]. Those that a step does not use, or that a scan lacks, are null. A launch reads them
+/// before it waits for the kernel before it, so they must have been finished, with Device::wait.
+struct DeviceScan {
+  const float* normalization;  ///< [view][bin]
+  const float* slice_normalization;
+  const float* measured;
+  const float* additive;
+  float* projections;
+  int bins;
+  int pitch;
+};
+
+struct BinArguments {
+  BinStep step;
+  WindowSums forward;
+  DeviceScan scan;
+  Sinograms sinograms;
+  const std::int32_t* order;  ///< The pass's views.
+  int views;
+  int pitch;
+};
+
+/// The quads of each sinogram: those of the detector, and the zeros that a tile's last step may read.
+constexpr Index sinogram_quads(Index bins) { return round_up(divide_up(bins, 4) + step_quads - 1, step_quads); }
+
+void process_bins(const BinArguments& arguments, Lanes lanes, Stream stream);
+
+struct ImageLayout {
+  int voxels;
+  int slices;
+  int pitch;
+
+  [[nodiscard]] Index size() const { return Index{voxels} * pitch; }
+};
+
+void fill(float* values, Index size, float value, Stream stream);
+/// For images, and for scans with their bins as voxels: from [slices][voxels] to [voxel][pitch], with zeros in the
+/// padding, and back.
+void interleave(const float* stack, float* image, ImageLayout layout, Stream stream);
+void deinterleave(const float* image, float* stack, ImageLayout layout, Stream stream);
+/// Takes the layout's slices of one subset's sensitivity: inverts them into [voxel][slices], and adds them to `total`.
+void record_sensitivity(const float* sensitivity, ImageLayout layout, float* inverse, float* total, Stream stream);
+
+struct AttenuationArguments {
+  Rays rays;
+  TileGrid tiles;
+  const std::int32_t* order;  ///< Each slot's view; null if slot i is view i.
+  int first_slot;
+  const float* mu;  ///< [layer][voxel][pitch]
+  float* factors;   ///< [slot from the first on][voxel][pitch]
+  int pitch;
+};
+
+void compute_attenuation(const AttenuationArguments& arguments, Index views, Lanes lanes, Stream stream);
+
+struct ColumnArguments {
+  ImageLayout layout;
+  const std::int32_t* order;  ///< The pass's views.
+  int views;
+  float* view_images;    ///< [the pass's view][voxel][pitch]
+  const float* factors;  ///< Attenuation, in the same layout; or null.
+  bool factors_by_view;  ///< They are of all the views, not only the pass's.
+  // The axial response, if there is one: U, and an AxialPlan.
+  const std::int32_t* rows = nullptr;
+  const float* weights = nullptr;
+  const std::int32_t* reaches = nullptr;
+  int centre = 0;
+};
+
+void spread_columns(const ColumnArguments& arguments, const float* image, Lanes lanes, Stream stream);
+void gather_columns(const ColumnArguments& arguments, const ImageSink& sink, Lanes lanes, Stream stream);
+
+struct PenaltyArrays;
+void update_penalised(const PenaltyArrays& arrays, const Penalty& penalty, Stream stream);
+
+/// draw_counts and draw_additive, for a source whose arrays are on the device.
+void resample_counts(const Resampling& source, std::uint32_t replicate, float* counts, Stream stream);
+void resample_additive(const Resampling& source, std::uint32_t replicate, float* scratch, float* additive,
+                       Stream stream);
+
+/// Every kernel of each file, for the test of their resources.
+using KernelList = std::vector<const void*>;
+void list_banded_forward_kernels(KernelList& list);
+void list_banded_back_kernels(KernelList& list);
+void list_tensor_forward_kernels(KernelList& list);
+void list_tensor_back_kernels(KernelList& list);
+void list_bin_kernels(KernelList& list);
+void list_column_kernels(KernelList& list);
+void list_image_kernels(KernelList& list);
+void list_element_kernels(KernelList& list);
+
+}  // namespace osem::cuda

@@ -1,0 +1,37 @@
+// The compile-time form of `Lanes`.
+#pragma once
+
+#include "projector/tables/cuda/launch.cuh"
+
+namespace osem::cuda {
+
+template <Lanes Choice>
+struct LaneLayout {
+  static constexpr int width = Choice == Lanes::one_slice ? 1 : 4;
+  static constexpr int slices = Choice == Lanes::one_slice ? 1 : Choice == Lanes::slices_32 ? 32 : 128;
+  static constexpr int slice_lanes = slices / width;
+  static constexpr int voxel_lanes = warp_lanes / slice_lanes;
+  using Slices = Pack<width>;
+};
+
+/// Calls visit(LaneLayout<lanes>{}).
+template <class Visit>
+void with_layout(Lanes lanes, Visit visit) {
+  switch (lanes) {
+    case Lanes::one_slice:
+      return visit(LaneLayout<Lanes::one_slice>{});
+    case Lanes::slices_32:
+      return visit(LaneLayout<Lanes::slices_32>{});
+    case Lanes::slices_128:
+      return visit(LaneLayout<Lanes::slices_128>{});
+  }
+}
+
+template <class Visit>
+void for_each_layout(Visit visit) {
+  for (const Lanes lanes : {Lanes::one_slice, Lanes::slices_32, Lanes::slices_128}) {
+    with_layout(lanes, visit);
+  }
+}
+
+}  // namespace osem::cuda

@@ -1,0 +1,46 @@
+// The GPU's plan for a set of tables.
+#pragma once
+
+#include <optional>
+
+#include "projector/tables/cuda/axial_plan.hpp"
+#include "projector/tables/cuda/device_matrix.hpp"
+
+namespace osem::cuda {
+
+struct DeviceAxial {
+  DeviceAxial(const Device& device, const Tables& tables, const AxialPlan& plan)
+      : rows(device, tables.u()),
+        spread(device, plan.spread),
+        gather(device, plan.gather),
+        reaches(device, plan.reaches),
+        centre(plan.centre) {}
+
+  DeviceArray<std::int32_t> rows;
+  DeviceArray<float> spread;
+  DeviceArray<float> gather;
+  DeviceArray<std::int32_t> reaches;
+  int centre;
+};
+
+struct System {
+  System(const Factors& factors, const Subsets& planned_subsets, const ProjectorOptions& options);
+
+  /// The matrix that meets the detector.
+  [[nodiscard]] const DeviceMatrix& last() const { return basis ? *basis : first; }
+  [[nodiscard]] std::string description() const;
+
+  TableShape shape;
+  Subsets subsets;
+  Index rank;  ///< Only with a basis.
+  std::optional<Index> attenuation_cache_bytes;
+  Device device;
+  Strategy strategy;
+  DeviceMatrix first;
+  std::optional<DeviceMatrix> basis;
+  std::optional<DeviceAxial> axial;
+  DeviceArray<float> normalization;
+  DeviceArray<std::int32_t> order;
+};
+
+}  // namespace osem::cuda
