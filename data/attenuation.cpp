@@ -49,10 +49,9 @@ void check_inputs(const Image& mu, double voxel_size_mm, const ScanGeometry& geo
 }  // namespace
 
 AttenuationMap::AttenuationMap(Image mu_per_cm, double voxel_size_mm, const ScanGeometry& geometry)
-    : view_layers_(geometry.angles_deg.size(), 0) {
-  check_inputs(mu_per_cm, voxel_size_mm, geometry);
-  const ImageShape shape = mu_per_cm.shape();
-  layers_.push_back(std::move(mu_per_cm));
+    : mu_per_cm_(std::move(mu_per_cm)) {
+  check_inputs(mu_per_cm_, voxel_size_mm, geometry);
+  const ImageShape& shape = mu_per_cm_.shape();
   const double size_cm = voxel_size_mm / 10;
   rays_.resize(geometry.angles_deg.size() * ray_steps());
   for (std::size_t view = 0; view < geometry.angles_deg.size(); ++view) {
@@ -67,27 +66,6 @@ AttenuationMap::AttenuationMap(Image mu_per_cm, double voxel_size_mm, const Scan
     depths_.push_back({static_cast<float>(std::min(radius_cm, beyond_grid_cm) + corner_cm),
                        static_cast<float>(-along_x * size_cm), static_cast<float>(-along_y * size_cm)});
   }
-}
-
-AttenuationMap AttenuationMap::join(std::span<const AttenuationMap* const> maps) {
-  if (maps.empty()) {
-    throw InputError("there are no attenuation maps to join");
-  }
-  AttenuationMap joined;
-  for (const AttenuationMap* map : maps) {
-    const ImageShape& first = maps.front()->mu_per_cm().shape();
-    if (const ImageShape& shape = map->mu_per_cm().shape(); shape != first) {
-      throw InputError("one photopeak's attenuation map has ", first.nx, "x", first.ny, "x", first.slices,
-                       " voxels and another's ", shape.nx, "x", shape.ny, "x", shape.slices, ": they need one grid");
-    }
-    for (const Index layer : map->view_layers_) {
-      joined.view_layers_.push_back(joined.layers() + layer);
-    }
-    joined.layers_.insert(joined.layers_.end(), map->layers_.begin(), map->layers_.end());
-    joined.rays_.insert(joined.rays_.end(), map->rays_.begin(), map->rays_.end());
-    joined.depths_.insert(joined.depths_.end(), map->depths_.begin(), map->depths_.end());
-  }
-  return joined;
 }
 
 }  // namespace osem

@@ -41,13 +41,7 @@ class AttenuationMap {
   /// rays run to the grid's edge. Throws InputError, naming the flag that would supply what is missing.
   AttenuationMap(Image mu_per_cm, double voxel_size_mm, const ScanGeometry& geometry);
 
-  /// The views of these maps, one map after another, each through its own mu. The maps must have one shape.
-  static AttenuationMap join(std::span<const AttenuationMap* const> maps);
-
-  /// A joined map has a layer of mu for each of its parts.
-  [[nodiscard]] Index layers() const { return static_cast<Index>(layers_.size()); }
-  [[nodiscard]] Index layer(Index view) const { return view_layers_[view]; }
-  [[nodiscard]] const Image& mu_per_cm(Index layer = 0) const { return layers_[layer]; }
+  [[nodiscard]] const Image& mu_per_cm() const { return mu_per_cm_; }
   [[nodiscard]] Index views() const { return static_cast<Index>(depths_.size()); }
 
   /// All the rays of a view cross the same pattern of voxels. It is long enough to leave the grid from anywhere.
@@ -59,10 +53,7 @@ class AttenuationMap {
   [[nodiscard]] std::span<const DepthPlane> depths() const { return depths_; }
 
  private:
-  AttenuationMap() = default;
-
-  std::vector<Image> layers_;
-  std::vector<Index> view_layers_;
+  Image mu_per_cm_;
   std::vector<RayStep> rays_;
   std::vector<DepthPlane> depths_;
 };
@@ -72,7 +63,7 @@ struct AttenuationSlices {
   const AttenuationMap* map = nullptr;
   Range slices{};
 
-  [[nodiscard]] std::span<const float> mu_per_cm(Index layer) const { return map->mu_per_cm(layer).values(slices); }
+  [[nodiscard]] std::span<const float> mu_per_cm() const { return map->mu_per_cm().values(slices); }
 };
 
 }  // namespace osem

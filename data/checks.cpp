@@ -44,15 +44,31 @@ std::string_view check_name(Check check) { return std::ranges::find(named_checks
 
 struct Checks::State {
   std::vector<Check> accepted;
-  std::function<void(const std::string&)> warn;
-  std::mutex mutex;
+  Listener listener;
+  std::recursive_mutex mutex;
+  std::vector<std::string> warnings;
   std::vector<Finding> findings;
 };
 
-Checks::Checks(std::vector<Check> accepted, std::function<void(const std::string&)> warn)
+Checks::Checks(std::vector<Check> accepted, Listener listener)
     : state_(std::make_shared<State>()) {
   state_->accepted = std::move(accepted);
-  state_->warn = std::move(warn);
+  state_->listener = std::move(listener);
+}
+
+void Checks::say(Level level, const std::string& message) const {
+  const std::lock_guard lock(state_->mutex);
+  if (level == Level::warning) {
+    state_->warnings.push_back(message);
+  }
+  if (state_->listener) {
+    state_->listener(level, message);
+  }
+}
+
+std::vector<std::string> Checks::warnings() const {
+  const std::lock_guard lock(state_->mutex);
+  return state_->warnings;
 }
 
 void Checks::report(const std::string& subject, Finding finding) const {
@@ -72,7 +88,7 @@ void Checks::report(const std::string& subject, Finding finding) const {
   }
   state_->findings.push_back(finding);
   if (finding.verdict != Verdict::passed) {
-    state_->warn(text(finding.words, " [", name, finding.verdict == Verdict::accepted ? ", accepted]" : "]"));
+    say(Level::warning, text(finding.words, " [", name, finding.verdict == Verdict::accepted ? ", accepted]" : "]"));
   }
 }
 

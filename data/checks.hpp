@@ -86,11 +86,26 @@ Finding refusal(Check check, const Parts&... parts) {
   return {check, Verdict::refusal, text(parts...)};
 }
 
-/// Where one run's findings go. Copies share them, and any thread may add one.
+enum class Level { detail, info, warning, error };
+
+/// Gets a run's messages, one line each, on any thread.
+using Listener = std::function<void(Level level, const std::string& message)>;
+
+/// Where one run's findings, and its notes of what it chose, go. Copies share them, and any thread may add one.
 class Checks {
  public:
-  /// `warn` gets each warning, and each refusal of an accepted check, once and as one line.
-  Checks(std::vector<Check> accepted, std::function<void(const std::string&)> warn);
+  /// The listener gets each warning, and each refusal of an accepted check, once.
+  explicit Checks(std::vector<Check> accepted = {}, Listener listener = {});
+
+  void say(Level level, const std::string& message) const;
+  template <class... Parts>
+  void note(const Parts&... parts) const {
+    say(Level::info, text(parts...));
+  }
+  template <class... Parts>
+  void detail(const Parts&... parts) const {
+    say(Level::detail, text(parts...));
+  }
 
   /// `subject` is the file that was checked, or empty. Throws InputError for a refusal that is not accepted.
   void report(const std::string& subject, Finding finding) const;
@@ -98,6 +113,8 @@ class Checks {
 
   /// So far, in the order of their checks. The words start with the subject, unless the check passed.
   [[nodiscard]] std::vector<Finding> findings() const;
+  /// So far, as they were said.
+  [[nodiscard]] std::vector<std::string> warnings() const;
 
  private:
   struct State;

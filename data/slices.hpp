@@ -3,7 +3,9 @@
 
 #include <algorithm>
 
+#include <vector>
 #include "data/image.hpp"
+#include <string>
 
 namespace osem {
 
@@ -22,6 +24,37 @@ inline Image copy_slices(const Image& image, Range slices) {
 constexpr Range clipped(Range range, Range bounds) {
   const Index begin = std::clamp(range.begin, bounds.begin, bounds.end);
   return {begin, std::clamp(range.end, begin, bounds.end)};
+}
+
+/// A part of a range, counted from the start of the whole.
+constexpr Range within(Range part, Range whole) { return {part.begin - whole.begin, part.end - whole.begin}; }
+
+constexpr bool contains(Range range, Index index) { return index >= range.begin && index < range.end; }
+
+/// What there is of each run within the bounds, counted from their start.
+inline std::vector<Range> runs_within(std::span<const Range> runs, Range bounds) {
+  std::vector<Range> inside;
+  for (const Range run : runs) {
+    if (const Range part = clipped(run, bounds); part.size() > 0) {
+      inside.push_back(within(part, bounds));
+    }
+  }
+  return inside;
+}
+
+/// Slices that have been solved, with one line that their solver needs again.
+struct StoredPiece {
+  Range slices;
+  std::string note;
+};
+
+/// Each of `size`, but for the last.
+inline std::vector<Range> parts_of(Range all, Index size) {
+  std::vector<Range> parts;
+  for (Index begin = all.begin; begin < all.end; begin += size) {
+    parts.push_back({begin, std::min(begin + size, all.end)});
+  }
+  return parts;
 }
 
 }  // namespace osem

@@ -23,8 +23,9 @@ struct ProjectorOptions {
   Backend backend = Backend::automatic;
   /// The whole job's slice count. Kernels are chosen from it, never from a batch's, so batching changes no bit.
   Index slices = 1;
-  /// Iterations times subsets. Rounding errors add up over the updates, so a long run gets more exact kernels.
-  Index updates = 1;
+  /// Iterations times subsets, or 1 for plain projection. Rounding errors add up over the updates, so only a run that
+  /// is known to be short gets the fastest kernels.
+  std::optional<Index> updates{};
   int threads = 0;  ///< 0 for every core that the process may use.
   int device = 0;
   KernelPath path =

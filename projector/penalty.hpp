@@ -42,13 +42,11 @@ OSEM_HOST_DEVICE Real padded_value(Real activity, Real mean_sensitivity) {
 
 /// What one update needs beyond the arrays.
 struct Penalty {
-  PriorKind kind;
   float beta;  ///< One subset's share.
   float gamma;
   /// A neighbour's weight, by whether it is in another slice, and by how many of x and y differ.
   std::array<std::array<float, 3>, 2> weights;
   float epsilon = static_cast<float>(rdp_epsilon);
-  bool is_bsrem = false;
   float step = 1;
   float floor = 0;
 };
@@ -103,12 +101,6 @@ OSEM_HOST_DEVICE PriorSums<Real> sum_neighbours(const Penalty& penalty, const Pa
 
 #undef OSEM_UNROLL_NEIGHBOURS
 
-template <class Real>
-OSEM_HOST_DEVICE PriorSums<Real> prior_sums(const Penalty& penalty, const PaddedGrid& grid, const Real* centre) {
-  return penalty.kind == PriorKind::rdp ? sum_neighbours<PriorKind::rdp>(penalty, grid, centre)
-                                        : sum_neighbours<PriorKind::quadratic>(penalty, grid, centre);
-}
-
 /// One voxel's part in an update.
 template <class Real>
 struct VoxelTerms {
@@ -136,7 +128,7 @@ OSEM_HOST_DEVICE Updated<Real> osl_update(const Penalty& penalty, const VoxelTer
 }
 
 template <class Real>
-OSEM_HOST_DEVICE Updated<Real> bsrem_update(const Penalty& penalty, const VoxelTerms<Real>& voxel) {
+OSEM_HOST_DEVICE Real bsrem_update(const Penalty& penalty, const VoxelTerms<Real>& voxel) {
   const Real step = penalty.step;
   const Real floor = penalty.floor;
   const bool seen = voxel.inverse_sensitivity > Real{0};
@@ -147,12 +139,7 @@ OSEM_HOST_DEVICE Updated<Real> bsrem_update(const Penalty& penalty, const VoxelT
   const Real moved = voxel.activity + step * voxel.activity * gradient / scale;
   // Written so that a NaN stays one, and is reported.
   const Real raised = moved < floor ? floor : moved;
-  return {voxel.mean_sensitivity > Real{0} ? raised : voxel.activity, false};
-}
-
-template <class Real>
-OSEM_HOST_DEVICE Updated<Real> penalised_update(const Penalty& penalty, const VoxelTerms<Real>& voxel) {
-  return penalty.is_bsrem ? bsrem_update(penalty, voxel) : osl_update(penalty, voxel);
+  return voxel.mean_sensitivity > Real{0} ? raised : voxel.activity;
 }
 
 }  // namespace osem

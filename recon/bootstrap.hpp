@@ -3,9 +3,6 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
-#include <optional>
-#include <vector>
 
 #include "data/physics/smoothing.hpp"
 #include "recon/osem.hpp"
@@ -16,8 +13,7 @@ namespace osem {
 struct WindowCounts {
   Index window = 0;  ///< Terms with the same number, such as a window between two photopeaks, get the same draws.
   double weight = 0;
-  Buffer<float> counts{};  ///< [the rows of ScatterWindows, its photopeak's views, bins]
-  Index first_view = 0;    ///< In a joined scan, where its photopeak's views start.
+  Buffer<float> counts{};  ///< [the rows of ScatterWindows, views, bins]
 };
 
 /// How a scan's additive term was made. Without terms, the scan's own stays as it is, and the rest is not used.
@@ -26,41 +22,36 @@ struct ScatterWindows {
   /// The rows of the whole stack that the terms hold: the scan's and, with smoothing, all within its reach.
   Range rows{};
   std::optional<ViewSmoothing> smoothing{};
-  /// The part of the additive term that is not the estimate, in the scan's shape; or empty.
+  /// The part of the additive term that is not the estimate, in the scan's shape and not negative; or empty.
   Buffer<float> fixed_additive{};
 };
 
-/// With the replicate's number and a bin's place in the whole stack, these alone decide the bin's draw.
-struct DrawOptions {
-  std::uint64_t seed = 0;
-  Index stream = 0;       ///< Tells apart the scans of one job, such as beds and time slots. Below 65,536.
-  Index first_slice = 0;  ///< Where the scan starts in the whole stack; below 0 if it is padded.
+/// With the seed, the replicate's number and a bin's place in its whole stack, these alone decide the bin's draw.
+struct ScanDraws {
+  ScatterWindows scatter{};
+  Index stream = 0;     ///< Tells apart the beds and time slots of one job. Below 65,536.
+  Index first_row = 0;  ///< Where the scan starts in its whole stack; below 0 if it is padded.
+  std::optional<Index> window{};  ///< Its own number, for each photopeak of a stream but one.
 };
 
 class Bootstrap {
  public:
-  /// The reconstructor, the scan and the images that the options point to must outlive this. The options' callbacks
-  /// are not called. Throws InputError if the parts do not fit together.
-  ///
-  /// If the scan is one batch, its attenuation and sensitivity stay on the back end from one replicate to the next,
-  /// unless the reconstructor is used for something else in between.
-  Bootstrap(Reconstructor& reconstructor, const Scan& scan, ScatterWindows windows, const OsemOptions& options,
-            const DrawOptions& draws);
+  /// `draws` has one for each scan; or none, for a stream each and no windows. The images that the options point to
+  /// must outlive this, and their callbacks are not called. Throws InputError if the parts do not fit together.
+  Bootstrap(Problem problem, OsemOptions options, std::uint64_t seed = 0, std::vector<ScanDraws> draws = {});
 
-  /// Replicates count from 0, and may be asked for in any order. The image's memory is reused if it has the shape.
-  void replicate(Index number, Image& image);
+  /// Replicates count from 0, and may be asked for in any order. A problem of one batch stays on its back end from
+  /// one to the next.
+  [[nodiscard]] Image replicate(Index number);
 
  private:
-  /// What the back end needs to draw a batch.
-  [[nodiscard]] Resampling resampling(Range batch) const;
+  class Batch;
 
-  Reconstructor* reconstructor_;
-  const Scan* scan_;
-  /// Its address also names this bootstrap to the reconstructor.
-  std::shared_ptr<const ScatterWindows> windows_;
+  Problem problem_;
   OsemOptions options_;
-  DrawOptions draws_;
-  ImageShape shape_;
+  std::uint64_t seed_;
+  std::vector<ScanDraws> draws_;
+  std::shared_ptr<Batch> whole_;
 };
 
 }  // namespace osem

@@ -1,5 +1,6 @@
 #include "recon/count_balance.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
@@ -8,54 +9,69 @@
 namespace osem {
 namespace {
 
-/// For each slice, the sum over its live bins of term(index in the scan).
+/// For each row, the sum over its live bins of term(index in the scan).
 template <class Term>
-std::vector<double> sum_live_bins(const Projector& projector, const ScanSpans& scan, Term term) {
-  const TableShape& shape = projector.tables().shape();
-  const std::span<const float> normalization = projector.tables().normalization();
-  const std::span<const float> slice_normalization = scan.slice_normalization;
-  const Index slices = static_cast<Index>(scan.counts.size()) / (shape.views * shape.bins);
-  std::vector<double> sums(slices);
+std::vector<double> sum_live_bins(const ScanForm& form, const ScanSpans& scan, Term term) {
+  const auto [rows, views, bins] = form.layout.shape();
+  const Index sinogram = views * bins;
+  std::vector<double> sums(rows);
 #pragma omp parallel for
-  for (Index slice = 0; slice < slices; ++slice) {
+  for (Index row = 0; row < std::ssize(sums); ++row) {
     double sum = 0;
-    for (const Index view : projector.subsets().order()) {
-      for (Index bin = view * shape.bins; bin < (view + 1) * shape.bins; ++bin) {
-        const Index index = slice * shape.views * shape.bins + bin;
-        if (is_live(normalization[bin]) && (slice_normalization.empty() || is_live(slice_normalization[index]))) {
-          sum += term(index);
-        }
+    for (Index bin = 0; bin < sinogram; ++bin) {
+      const Index index = row * sinogram + bin;
+      const double uses = form.uses.empty() ? 1 : form.uses[bin];
+      if (uses > 0 && (scan.slice_normalization.empty() || is_live(scan.slice_normalization[index]))) {
+        sum += uses * term(index);
       }
     }
-    sums[slice] = sum;
+    sums[row] = sum;
   }
   return sums;
 }
 
+double sum_of(const std::vector<double>& rows) { return std::accumulate(rows.begin(), rows.end(), 0.0); }
+
 }  // namespace
 
-double total_counts(const Projector& projector, const ScanSpans& scan) {
-  const std::vector<double> slices = sum_live_bins(projector, scan, [&](Index bin) { return scan.counts[bin]; });
-  return std::accumulate(slices.begin(), slices.end(), 0.0);
+double total_counts(const Operator& model, std::span<const ScanSpans> scans) {
+  double total = 0;
+  for (std::size_t index = 0; index < scans.size(); ++index) {
+    total += sum_of(sum_live_bins(model.scans()[index], scans[index], [&](Index bin) { return scans[index].counts[bin]; }));
+  }
+  return total;
 }
 
-std::vector<double> net_counts(const Projector& projector, const ScanSpans& scan) {
-  std::vector<double> counts = sum_live_bins(projector, scan, [&](Index bin) { return scan.counts[bin]; });
-  if (!scan.additive.empty()) {
-    const auto additive = sum_live_bins(projector, scan, [&](Index bin) { return scan.additive[bin]; });
-    for (std::size_t slice = 0; slice < counts.size(); ++slice) {
-      counts[slice] -= additive[slice] + 2 * std::sqrt(additive[slice]);
+std::vector<double> net_counts(const Operator& model, std::span<const ScanSpans> scans) {
+  std::vector<double> slices(model.image().shape().slices);
+  for (std::size_t index = 0; index < scans.size(); ++index) {
+    const ScanForm& form = model.scans()[index];
+    const ScanSpans& scan = scans[index];
+    const std::vector<double> counts = sum_live_bins(form, scan, [&](Index bin) { return scan.counts[bin]; });
+    const std::vector<double> additive = scan.additive.empty()
+                                             ? std::vector<double>(counts.size())
+                                             : sum_live_bins(form, scan, [&](Index bin) { return scan.additive[bin]; });
+    for (std::size_t row = 0; row < counts.size(); ++row) {
+      const Index slice = std::llround(form.first_slice + static_cast<double>(row) * form.slices_per_row);
+      slices[std::clamp<Index>(slice, 0, std::ssize(slices) - 1)] +=
+          counts[row] - additive[row] - 2 * std::sqrt(additive[row]);
     }
   }
-  return counts;
+  return slices;
 }
 
-double log_likelihood(const Projector& projector, const ScanSpans& scan, std::span<const float> projections) {
-  const std::vector<double> slices = sum_live_bins(projector, scan, [&](Index bin) {
-    const double expected = static_cast<double>(projections[bin]) + (scan.additive.empty() ? 0 : scan.additive[bin]);
-    return expected > smallest_expected_counts ? scan.counts[bin] * std::log(expected) - expected : 0;
-  });
-  return std::accumulate(slices.begin(), slices.end(), 0.0);
+double log_likelihood(Operator& model, std::span<const ScanSpans> scans, const Array& x) {
+  const std::vector<Array> projected = model.project(x);
+  double total = 0;
+  for (std::size_t index = 0; index < scans.size(); ++index) {
+    const ScanSpans& scan = scans[index];
+    const Buffer<float> projections = projected[index].read();
+    total += sum_of(sum_live_bins(model.scans()[index], scan, [&](Index bin) {
+      const double expected = static_cast<double>(projections[bin]) + (scan.additive.empty() ? 0 : scan.additive[bin]);
+      return expected > smallest_expected_counts ? scan.counts[bin] * std::log(expected) - expected : 0;
+    }));
+  }
+  return total;
 }
 
 }  // namespace osem

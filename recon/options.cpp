@@ -2,7 +2,6 @@
 #include <cmath>
 
 #include "data/support/validity.hpp"
-#include "projector/projection.hpp"
 #include "recon/osem.hpp"
 
 namespace osem {
@@ -61,11 +60,7 @@ void check_options(const OsemOptions& options) {
   }
 }
 
-ImageShape Reconstructor::check(const Scan& scan, const OsemOptions& options) const {
-  const TableShape& tables = projector_->tables().shape();
-  const ImageShape shape{scan.shape().slices, tables.ny, tables.nx};
-  check_fits(tables, scan.shape());
-  check_fits(tables, shape.slices, scan.spans().attenuation.map);
+void check_options(const OsemOptions& options, const ImageShape& shape) {
   check_options(options);
   if (options.mask != nullptr) {
     check_image("the mask", *options.mask, shape);
@@ -77,7 +72,6 @@ ImageShape Reconstructor::check(const Scan& scan, const OsemOptions& options) co
                        initial->values()[*bad], ": an initial image cannot be negative");
     }
   }
-  return shape;
 }
 
 }  // namespace osem

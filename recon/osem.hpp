@@ -10,10 +10,8 @@
 #include <optional>
 #include <vector>
 
-#include "data/image.hpp"
 #include "data/prior.hpp"
-#include "projector/batches.hpp"
-#include "projector/projector.hpp"
+#include "recon/problem.hpp"
 
 namespace osem {
 
@@ -53,16 +51,20 @@ struct OsemOptions {
 /// or `on_image`.
 bool couples_slices(const OsemOptions& options);
 
-/// Whether the updates are other than OS-EM's, and so need the memory of ScanParts::penalty.
+/// Whether the updates are other than OS-EM's.
 bool is_penalised(const OsemOptions& options);
 
-/// Throws InputError if a number is out of range. `run` checks this too.
+/// Throws InputError if a number is out of range. `reconstruct` checks this too.
 void check_options(const OsemOptions& options);
+/// That, and whether their images are of this shape.
+void check_options(const OsemOptions& options, const ImageShape& shape);
 
 struct Reconstruction {
   Image image;
   /// Slices whose estimated counts are under half of their measured counts. Fewer subsets usually mend that.
   std::vector<Index> starved_slices{};
+  double net_counts = 0;  ///< Those that the slices have to explain.
+  double starved_counts = 0;  ///< Those of them that are the starved slices'.
   double solve_ms = 0;  ///< Only with `time_solve`.
   /// Slices in which OSL's denominator had to be held above 0. A lower beta, or BSREM, mends that.
   std::vector<Index> held_slices{};
@@ -70,34 +72,10 @@ struct Reconstruction {
   double last_change = 0;  ///< Only with `stop_change`: the last iteration's relative change.
 };
 
-/// Reconstructs scan after scan with one projector, keeping the back end's memory between them.
-class Reconstructor {
- public:
-  /// The projector must outlive this.
-  explicit Reconstructor(const Projector& projector) : projector_(&projector), batches_(projector) {}
+/// Throws InputError if the options do not fit the problem.
+Reconstruction reconstruct(const Problem& problem, const OsemOptions& options = {});
 
-  /// Throws InputError if the scan, the tables and the options do not fit together.
-  Reconstruction run(const Scan& scan, const OsemOptions& options = {});
-
- private:
-  friend class Bootstrap;
-
-  /// Gives a workspace the scan of a batch.
-  using Load = std::function<void(Workspace& workspace, Range batch)>;
-  /// Throws InputError as `run` does, and otherwise returns the image's shape.
-  [[nodiscard]] ImageShape check(const Scan& scan, const OsemOptions& options) const;
-  /// Fills a result whose image has that shape. Only for the measured counts does it look for starved slices.
-  void solve(const Scan& scan, const OsemOptions& options, const Load& load, bool is_measured, Reconstruction& result);
-
-  const Projector* projector_;
-  Batches batches_;
-  /// The bootstrap whose whole scan the workspace holds, if any.
-  std::weak_ptr<const void> resident_;
-};
-
-/// One scan.
-inline Reconstruction reconstruct(const Projector& projector, const Scan& scan, const OsemOptions& options = {}) {
-  return Reconstructor(projector).run(scan, options);
-}
+/// One scan. For many, a TableModel keeps the back end's memory between them.
+Reconstruction reconstruct(const Projector& projector, const Scan& scan, const OsemOptions& options = {});
 
 }  // namespace osem

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "recon/count_balance.hpp"
+#include "projector/steps.hpp"
 
 namespace osem {
 namespace {
@@ -14,7 +15,7 @@ constexpr double floor_share = 1e-5;
 /// single one makes none.
 constexpr double relaxation_per_subset = 0.01;
 
-/// Writes what Workspace::write_support takes, and returns the sum of the sensitivity over the support.
+/// Writes each voxel's mean sensitivity within the support, and returns the sum of the sensitivity over the support.
 double find_support(std::span<const float> sensitivity, std::span<const float> mask, Index subsets, Index slices,
                     std::span<float> mean_sensitivity) {
   const Index voxels = std::ssize(mean_sensitivity) / slices;
@@ -35,63 +36,93 @@ double find_support(std::span<const float> sensitivity, std::span<const float> m
 }
 
 /// Every update multiplies, so a voxel that starts at 0 stays there, and a mask needs no more than this.
-void write_start(Workspace& workspace, std::span<const float> initial, float level, std::span<const float> mask,
+void write_start(Array& image, std::span<const float> initial, float level, std::span<const float> mask,
                  std::span<float> scratch) {
   if (!mask.empty()) {
     for (std::size_t index = 0; index < scratch.size(); ++index) {
       const float value = initial.empty() ? level : initial[index];
       scratch[index] = mask[index] > 0 ? value : 0;
     }
-    workspace.write_image(scratch);
+    image.write(scratch);
   } else if (!initial.empty()) {
-    workspace.write_image(initial);
+    image.write(initial);
   } else {
-    workspace.fill_image(level);
+    image.fill(level);
   }
 }
 
 }  // namespace
 
-Updates::Updates(const Projector& projector, Workspace& workspace, const ScanSpans& scan, const OsemOptions& options,
-                 Range batch, std::span<float> scratch)
-    : workspace_(&workspace) {
+Updates::Updates(Operator& model, std::span<const ScanSpans> scans, const OsemOptions& options, Range batch,
+                 std::span<float> scratch)
+    : model_(&model), image_(model.workspace(), model.image()) {
   const auto part = [&](const Image* image) {
     return image != nullptr ? image->values(batch) : std::span<const float>();
   };
-  const Index subsets = projector.subsets().count();
+  const Index subsets = model.subsets();
+  const std::span<const float> total_sensitivity = model.sensitivities().total;
   double level = options.start_level;
   if (is_penalised(options)) {
-    penalty_ = make_penalty(options.prior, subsets);
-    penalty_->epsilon *= static_cast<float>(std::min(1.0, options.start_level));
-    const double sensitivity =
-        find_support(workspace.total_sensitivity(), part(options.mask), subsets, batch.size(), scratch);
-    workspace.write_support(scratch);
+    Workspace& workspace = model.workspace();
+    const auto [slices, ny, nx] = model.image().shape();
+    const double sensitivity = find_support(total_sensitivity, part(options.mask), subsets, slices, scratch);
+    Penalised& own = penalised_.emplace(Penalised{.kind = options.prior.kind,
+                                                  .penalty = make_penalty(options.prior, subsets),
+                                                  .relaxation = 0,
+                                                  .mean_sensitivity{workspace, model.image(), scratch},
+                                                  .padded{workspace, Layout(ImageShape{slices + 2, ny + 2, nx + 2})},
+                                                  .held{}});
+    own.padded.fill(no_voxel);
+    own.penalty.epsilon *= static_cast<float>(std::min(1.0, options.start_level));
     if (options.algorithm == Algorithm::bsrem) {
-      level = sensitivity > 0 ? total_counts(projector, scan) / sensitivity : 0;
-      penalty_->is_bsrem = true;
-      penalty_->floor = static_cast<float>(floor_share * level);
-      relaxation_ = options.relaxation.value_or(relaxation_per_subset * static_cast<double>(subsets - 1));
+      level = sensitivity > 0 ? total_counts(model, scans) / sensitivity : 0;
+      own.penalty.floor = static_cast<float>(floor_share * level);
+      own.relaxation = options.relaxation.value_or(relaxation_per_subset * static_cast<double>(subsets - 1));
+    } else {
+      own.held.emplace(workspace, model.image());
     }
   }
-  write_start(workspace, part(options.initial), static_cast<float>(level), part(options.mask), scratch);
+  write_start(image_, part(options.initial), static_cast<float>(level), part(options.mask), scratch);
 }
 
-void Updates::apply(Index iteration, Index subset) {
-  workspace_->forward_ratio(subset);
-  if (penalty_) {
-    penalty_->step = static_cast<float>(1 / (1 + relaxation_ * static_cast<double>(iteration)));
-    workspace_->back_penalised(subset, *penalty_);
+void Updates::apply(Index iteration, Index subset, std::span<const Measured> y) {
+  if (penalised_) {
+    penalised_->penalty.step = static_cast<float>(1 / (1 + penalised_->relaxation * static_cast<double>(iteration)));
+    apply_penalised(*penalised_, subset, y);
   } else {
-    workspace_->back_update(subset);
+    model_->update(subset, image_, y);
   }
+}
+
+void Updates::apply_penalised(Penalised& own, Index subset, std::span<const Measured> y) {
+  Workspace& workspace = model_->workspace();
+  const Layout& layout = model_->image();
+  Array correction(workspace, layout);
+  model_->correct(subset, image_, y, correction);
+
+  const Array& kept = model_->sensitivities().inverse[subset];
+  std::optional<Array> repeated;
+  if (kept.layout() != layout) {
+    repeated.emplace(workspace, layout).add(kept);
+  }
+  const Array& inverse = repeated ? *repeated : kept;
+  const auto [slices, ny, nx] = layout.shape();
+  const PadImage copy{image_, own.mean_sensitivity,
+                      {static_cast<int>(ny), static_cast<int>(nx), static_cast<int>(slices)}, own.padded.data<void>()};
+  workspace.run(layout, {copy});
+  const auto update = [&]<PriorKind Kind>() {
+    workspace.run(layout, own.held ? Step{UpdatePenalised<Kind, false>{copy, correction, inverse, *own.held, own.penalty}}
+                                   : Step{UpdatePenalised<Kind, true>{copy, correction, inverse, {}, own.penalty}});
+  };
+  own.kind == PriorKind::rdp ? update.operator()<PriorKind::rdp>() : update.operator()<PriorKind::quadratic>();
 }
 
 std::vector<Index> Updates::held_slices() const {
   std::vector<Index> slices;
-  if (penalty_ && !penalty_->is_bsrem) {
-    const std::vector<std::int32_t> held = workspace_->held_slices();
-    for (Index slice = 0; slice < std::ssize(held); ++slice) {
-      if (held[slice] != 0) {
+  if (penalised_ && penalised_->held) {
+    const Image held(model_->image().shape(), penalised_->held->read());
+    for (Index slice = 0; slice < held.shape().slices; ++slice) {
+      if (std::ranges::max(held.values({slice, slice + 1})) > 0) {
         slices.push_back(slice);
       }
     }

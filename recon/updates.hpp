@@ -1,7 +1,5 @@
-// What tells the algorithms apart: the image that they start from, and the second half of each update.
+// What tells the algorithms apart: the image that they start from, and what they do with a subset's correction.
 #pragma once
-
-#include <optional>
 
 #include "projector/penalty.hpp"
 #include "recon/osem.hpp"
@@ -10,21 +8,33 @@ namespace osem {
 
 class Updates {
  public:
-  /// Gives a workspace, which has its batch's scan, the first image and all else that the algorithm needs.
-  /// `scratch` has the size of the batch's image.
-  Updates(const Projector& projector, Workspace& workspace, const ScanSpans& scan, const OsemOptions& options,
-          Range batch, std::span<float> scratch);
+  /// Makes the first image of a batch, and all else that the algorithm needs. `scratch` has the size of that image.
+  Updates(Operator& model, std::span<const ScanSpans> scans, const OsemOptions& options, Range batch,
+          std::span<float> scratch);
+
+  [[nodiscard]] const Array& image() const { return image_; }
 
   /// Iterations count from 0.
-  void apply(Index iteration, Index subset);
+  void apply(Index iteration, Index subset, std::span<const Measured> y);
 
-  /// The slices of the whole stack in which OSL's denominator has been held.
+  /// The slices in which OSL's denominator has been held.
   [[nodiscard]] std::vector<Index> held_slices() const;
 
  private:
-  Workspace* workspace_;
-  std::optional<Penalty> penalty_;
-  double relaxation_ = 0;
+  struct Penalised {
+    PriorKind kind;
+    Penalty penalty;
+    double relaxation;
+    Array mean_sensitivity;  ///< Over the subsets; 0 where a voxel keeps its value and has no part in the prior.
+    Array padded;            ///< See PaddedGrid.
+    std::optional<Array> held;  ///< Only for OSL.
+  };
+
+  void apply_penalised(Penalised& own, Index subset, std::span<const Measured> y);
+
+  Operator* model_;
+  Array image_;
+  std::optional<Penalised> penalised_;
 };
 
 }  // namespace osem

@@ -6,7 +6,7 @@ find_package(Threads REQUIRED)
 find_path(TOMLPLUSPLUS_INCLUDE_DIR toml++/toml.h REQUIRED)
 
 # From options to results, with no command line.
-file(GLOB sources CONFIGURE_DEPENDS *.cpp batch/*.cpp flags/*.cpp model/*.cpp output/*.cpp running/*.cpp solving/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS batch/*.cpp flags/*.cpp mpi/launch.cpp output/*.cpp support/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/(command_line|main)\\.cpp$")
 osem_library(tools ${sources})
 target_link_libraries(osem_tools PUBLIC osem::io osem::recon PRIVATE spdlog::spdlog Threads::Threads ${CMAKE_DL_LIBS})

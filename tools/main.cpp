@@ -8,10 +8,10 @@
 
 #include "io/hdf5/trial.hpp"
 #include "tools/commands/commands.hpp"
-#include "tools/failure.hpp"
+#include "tools/support/failure.hpp"
 #include "tools/flags/command_line.hpp"
-#include "tools/log.hpp"
-#include "tools/running/signals.hpp"
+#include "tools/support/log.hpp"
+#include "tools/support/signals.hpp"
 
 namespace osem {
 namespace {

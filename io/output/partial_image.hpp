@@ -11,13 +11,9 @@
 #include "data/volume_view.hpp"
 #include "io/output/output_file.hpp"
 #include "io/support/descriptor.hpp"
+#include "data/slices.hpp"
 
 namespace osem {
-
-struct StoredPiece {
-  Range slices;
-  std::string note;  ///< One line, for the caller's use.
-};
 
 class PartialImage {
  public:

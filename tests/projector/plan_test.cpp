@@ -88,7 +88,7 @@ TEST_CASE("the GPU's back plan holds every element of the matrix to 16 bits") {
 
 TEST_CASE("tiles cover any grid once") {
   for (const auto& [ny, nx] : {std::pair<Index, Index>{1, 1}, {1, 100}, {100, 1}, {17, 33}, {3, 70}}) {
-    const TileGrid tiles({.ny = ny, .nx = nx}, 32);
+    const TileGrid tiles(ny, nx, 32);
     std::vector<int> visits(ny * nx);
     for (int tile = 0; tile < tiles.count(); ++tile) {
       tiles.for_each_voxel(

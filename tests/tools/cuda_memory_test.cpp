@@ -4,10 +4,10 @@
 
 #include <future>
 
+#include "projector/cuda/check.hpp"
 #include "projector/gpu_arrays.hpp"
-#include "projector/tables/cuda/check.hpp"
 #include "tests/support/backends.hpp"
-#include "tools/running/engine.hpp"
+#include "recon/run/engine.hpp"
 
 namespace osem::testing {
 namespace {

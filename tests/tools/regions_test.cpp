@@ -14,7 +14,7 @@
 #include "io/csv/region_table.hpp"
 #include "io/files.hpp"
 #include "tests/support/catch.hpp"
-#include "tools/model/region_input.hpp"
+#include "recon/model/region_input.hpp"
 
 namespace osem {
 namespace {

@@ -8,8 +8,8 @@
 #include "projector/device_lost.hpp"
 #include "tests/support/backends.hpp"
 #include "tools/batch/batch_scan.hpp"
-#include "tools/running/engine.hpp"
-#include "tools/running/sharing.hpp"
+#include "recon/run/engine.hpp"
+#include "recon/run/sharing.hpp"
 
 namespace osem::testing {
 namespace {

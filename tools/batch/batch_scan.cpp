@@ -2,7 +2,7 @@
 
 #include "projector/device_lost.hpp"
 #include "tools/batch/earlier_files.hpp"
-#include "tools/failure.hpp"
+#include "tools/support/failure.hpp"
 #include "tools/output/provenance.hpp"
 
 namespace osem {

@@ -5,7 +5,7 @@
 
 #include "io/output/checksums.hpp"
 #include "tools/batch/results_table.hpp"
-#include "tools/solving/reconstruction.hpp"
+#include "tools/output/reconstruction.hpp"
 
 namespace osem {
 

@@ -9,7 +9,7 @@
 #include "data/support/words.hpp"
 #include "io/formats.hpp"
 #include "tools/batch/earlier_files.hpp"
-#include "tools/log.hpp"
+#include "tools/support/log.hpp"
 
 namespace osem {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <fmt/core.h>
 #include "io/csv/csv.hpp"
-#include "tools/log.hpp"
+#include "tools/support/log.hpp"
 #include "tools/output/data_output.hpp"
 
 namespace osem {

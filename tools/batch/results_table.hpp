@@ -4,7 +4,7 @@
 #include <mutex>
 
 #include "tools/batch/batch_inputs.hpp"
-#include "tools/stopwatch.hpp"
+#include "data/support/stopwatch.hpp"
 
 namespace osem {
 

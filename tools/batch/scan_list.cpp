@@ -7,7 +7,7 @@
 #include "io/csv/list_file.hpp"
 #include "tools/batch/folder_scans.hpp"
 #include "tools/flags/values.hpp"
-#include "tools/log.hpp"
+#include "tools/support/log.hpp"
 
 namespace osem {
 namespace {

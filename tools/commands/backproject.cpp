@@ -3,12 +3,12 @@
 #include "tools/commands/commands.hpp"
 #include "tools/flags/recon_options.hpp"
 #include "tools/flags/shared_flags.hpp"
-#include "tools/log.hpp"
-#include "tools/model/corrections.hpp"
-#include "tools/model/system.hpp"
+#include "tools/support/log.hpp"
+#include "recon/model/corrections.hpp"
+#include "recon/model/scanner.hpp"
 #include "tools/output/image_output.hpp"
 #include "tools/output/provenance.hpp"
-#include "tools/running/planner.hpp"
+#include "recon/run/planner.hpp"
 
 namespace osem {
 namespace {

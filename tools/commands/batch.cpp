@@ -7,9 +7,9 @@
 #include "tools/commands/commands.hpp"
 #include "tools/flags/peak_options.hpp"
 #include "tools/flags/shared_flags.hpp"
-#include "tools/running/agreement.hpp"
-#include "tools/running/sharing.hpp"
-#include "tools/running/signals.hpp"
+#include "tools/mpi/agreement.hpp"
+#include "recon/run/sharing.hpp"
+#include "tools/support/signals.hpp"
 
 namespace osem {
 namespace {

@@ -5,12 +5,12 @@
 
 #include "tools/commands/commands.hpp"
 #include "tools/flags/shared_flags.hpp"
-#include "tools/log.hpp"
+#include "tools/support/log.hpp"
 #include "tools/output/provenance.hpp"
 #include "tools/output/recon_output.hpp"
-#include "tools/solving/demand.hpp"
+#include "recon/run/demand.hpp"
 #include "tools/solving/uncertainty.hpp"
-#include "tools/stopwatch.hpp"
+#include "data/support/stopwatch.hpp"
 
 namespace osem {
 namespace {

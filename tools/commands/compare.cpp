@@ -7,9 +7,9 @@
 #include "tools/commands/commands.hpp"
 #include "tools/commands/lenient_checks.hpp"
 #include "tools/flags/shared_flags.hpp"
-#include "tools/log.hpp"
-#include "tools/model/measurement.hpp"
-#include "tools/model/patient_grid.hpp"
+#include "tools/support/log.hpp"
+#include "recon/model/measurement.hpp"
+#include "recon/model/patient_grid.hpp"
 
 namespace osem {
 namespace {

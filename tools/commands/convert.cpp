@@ -4,8 +4,8 @@
 #include "tools/commands/lenient_checks.hpp"
 #include "tools/flags/recon_options.hpp"
 #include "tools/flags/shared_flags.hpp"
-#include "tools/log.hpp"
-#include "tools/model/geometry_overrides.hpp"
+#include "tools/support/log.hpp"
+#include "recon/model/geometry_overrides.hpp"
 #include "tools/output/image_output.hpp"
 #include "tools/output/provenance.hpp"
 

@@ -8,8 +8,8 @@
 #include "tools/commands/commands.hpp"
 #include "tools/commands/recon.hpp"
 #include "tools/flags/shared_flags.hpp"
-#include "tools/log.hpp"
-#include "tools/model/geometry_overrides.hpp"
+#include "tools/support/log.hpp"
+#include "recon/model/geometry_overrides.hpp"
 #include "tools/output/image_output.hpp"
 
 namespace osem {

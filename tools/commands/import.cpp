@@ -6,7 +6,7 @@
 #include "io/raw/raw_type.hpp"
 #include "tools/commands/commands.hpp"
 #include "tools/flags/shared_flags.hpp"
-#include "tools/log.hpp"
+#include "tools/support/log.hpp"
 #include "tools/output/data_output.hpp"
 #include "tools/output/provenance.hpp"
 

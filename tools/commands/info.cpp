@@ -13,8 +13,8 @@
 #include "tools/commands/lenient_checks.hpp"
 #include "tools/flags/shared_flags.hpp"
 #include "tools/flags/starting_command.hpp"
-#include "tools/log.hpp"
-#include "tools/model/count_review.hpp"
+#include "tools/support/log.hpp"
+#include "recon/model/count_review.hpp"
 #include "tools/output/provenance.hpp"
 
 namespace osem {

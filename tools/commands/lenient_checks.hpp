@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "tools/flags/shared_flags.hpp"
-#include "tools/log.hpp"
+#include "tools/support/log.hpp"
 
 namespace osem {
 

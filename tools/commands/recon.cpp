@@ -5,8 +5,8 @@
 #include "io/csv/region_table.hpp"
 #include "tools/commands/commands.hpp"
 #include "tools/output/provenance.hpp"
-#include "tools/running/agreement.hpp"
-#include "tools/solving/reconstruction.hpp"
+#include "tools/mpi/agreement.hpp"
+#include "tools/output/reconstruction.hpp"
 
 namespace osem {
 namespace {

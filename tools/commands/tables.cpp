@@ -1,8 +1,8 @@
 #include "tools/commands/commands.hpp"
 #include "tools/flags/recon_options.hpp"
 #include "tools/flags/shared_flags.hpp"
-#include "tools/log.hpp"
-#include "tools/model/system.hpp"
+#include "tools/support/log.hpp"
+#include "recon/model/scanner.hpp"
 #include "tools/output/data_output.hpp"
 #include "tools/output/provenance.hpp"
 

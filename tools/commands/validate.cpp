@@ -4,8 +4,8 @@
 #include "data/compare.hpp"
 #include "tools/commands/commands.hpp"
 #include "tools/flags/shared_flags.hpp"
-#include "tools/log.hpp"
-#include "tools/solving/validation.hpp"
+#include "tools/support/log.hpp"
+#include "recon/run/validation.hpp"
 
 namespace osem {
 namespace {

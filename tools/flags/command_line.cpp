@@ -8,8 +8,8 @@
 #include "tools/flags/completion.hpp"
 #include "tools/flags/nearest_name.hpp"
 #include "tools/flags/set_flags.hpp"
-#include "tools/log.hpp"
-#include "tools/version.hpp"
+#include "tools/support/log.hpp"
+#include "tools/support/version.hpp"
 
 namespace osem {
 namespace {

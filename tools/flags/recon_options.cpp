@@ -3,7 +3,7 @@
 #include "data/support/words.hpp"
 #include "tools/flags/peak_options.hpp"
 #include "tools/flags/shared_flags.hpp"
-#include "tools/model/algorithm_choice.hpp"
+#include "recon/model/algorithm_choice.hpp"
 
 namespace osem {
 namespace {

@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "tools/flags/command.hpp"
-#include "tools/options.hpp"
+#include "recon/model/study.hpp"
 
 namespace osem {
 

@@ -6,7 +6,7 @@
 
 #include "data/support/words.hpp"
 #include "tools/flags/peak_options.hpp"
-#include "tools/model/algorithm_choice.hpp"
+#include "recon/model/algorithm_choice.hpp"
 
 namespace osem {
 namespace {

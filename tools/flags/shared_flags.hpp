@@ -3,7 +3,7 @@
 
 #include "tools/flags/command.hpp"
 #include "tools/flags/values.hpp"
-#include "tools/options.hpp"
+#include "recon/model/study.hpp"
 
 namespace osem {
 

@@ -6,9 +6,9 @@
 
 #include "data/physics/energy_windows.hpp"
 #include "tools/flags/values.hpp"
-#include "tools/log.hpp"
-#include "tools/model/response_choice.hpp"
-#include "tools/model/scatter_input.hpp"
+#include "tools/support/log.hpp"
+#include "recon/model/response_choice.hpp"
+#include "recon/model/scatter_input.hpp"
 
 namespace osem {
 namespace {

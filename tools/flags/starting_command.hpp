@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "tools/model/measurement.hpp"
+#include "recon/model/measurement.hpp"
 
 namespace osem {
 

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "data/support/words.hpp"
-#include "tools/options.hpp"
+#include "recon/model/study.hpp"
 
 namespace osem {
 

@@ -1,5 +1,5 @@
 // MPI's default handler ends the whole job on any error, so no call's result is checked.
-#include "tools/mpi/messenger.hpp"
+#include "recon/run/messenger.hpp"
 
 #include <mpi.h>
 

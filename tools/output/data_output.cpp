@@ -5,7 +5,7 @@
 
 #include "data/support/words.hpp"
 #include "io/formats.hpp"
-#include "tools/log.hpp"
+#include "tools/support/log.hpp"
 #include "tools/output/privacy.hpp"
 
 namespace osem {

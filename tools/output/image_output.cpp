@@ -5,7 +5,7 @@
 #include "data/support/words.hpp"
 #include "io/output/seal.hpp"
 #include "io/preview/preview.hpp"
-#include "tools/log.hpp"
+#include "tools/support/log.hpp"
 
 namespace osem {
 namespace {

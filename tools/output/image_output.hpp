@@ -1,8 +1,8 @@
 // An image's file and its preview.
 #pragma once
 
-#include "tools/model/measurement.hpp"
-#include "tools/model/patient_grid.hpp"
+#include "recon/model/measurement.hpp"
+#include "recon/model/patient_grid.hpp"
 #include "tools/output/data_output.hpp"
 
 namespace osem {

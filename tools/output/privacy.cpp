@@ -8,7 +8,7 @@
 #include "data/metadata.hpp"
 #include "io/report/redactor.hpp"
 #include "io/support/text_file.hpp"
-#include "tools/log.hpp"
+#include "tools/support/log.hpp"
 #include "tools/output/provenance.hpp"
 
 namespace osem {

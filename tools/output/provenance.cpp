@@ -7,7 +7,7 @@
 #include "data/support/words.hpp"
 #include "tools/flags/config.hpp"
 #include "tools/flags/values.hpp"
-#include "tools/log.hpp"
+#include "tools/support/log.hpp"
 
 namespace osem {
 namespace {

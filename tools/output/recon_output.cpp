@@ -5,7 +5,7 @@
 #include "io/csv/region_table.hpp"
 #include "io/output/checksums.hpp"
 #include "io/output/seal.hpp"
-#include "tools/log.hpp"
+#include "tools/support/log.hpp"
 
 namespace osem {
 

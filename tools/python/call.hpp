@@ -4,7 +4,7 @@
 #include <atomic>
 
 #include "tools/flags/command.hpp"
-#include "tools/log.hpp"
+#include "tools/support/log.hpp"
 #include "tools/model/inputs.hpp"
 #include "tools/python/contents.hpp"
 

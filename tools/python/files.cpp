@@ -4,7 +4,7 @@
 #include "data/placement.hpp"
 #include "tools/commands/lenient_checks.hpp"
 #include "tools/flags/shared_flags.hpp"
-#include "tools/model/measurement.hpp"
+#include "recon/model/measurement.hpp"
 #include "tools/output/data_output.hpp"
 #include "tools/output/provenance.hpp"
 #include "tools/python/bindings.hpp"

@@ -5,10 +5,10 @@
 
 #include "projector/linear_map.hpp"
 #include "tools/flags/shared_flags.hpp"
-#include "tools/model/corrections.hpp"
+#include "recon/model/corrections.hpp"
 #include "tools/python/bindings.hpp"
 #include "tools/python/call.hpp"
-#include "tools/running/planner.hpp"
+#include "recon/run/planner.hpp"
 
 namespace osem::python {
 namespace {

@@ -3,7 +3,7 @@
 #include "tools/output/provenance.hpp"
 #include "tools/python/bindings.hpp"
 #include "tools/python/call.hpp"
-#include "tools/solving/reconstruction.hpp"
+#include "tools/output/reconstruction.hpp"
 
 namespace osem::python {
 namespace {

@@ -1,7 +1,7 @@
 #include "projector/tables/cpu/chunk_projector.hpp"
 
 #include "data/support/parallel.hpp"
-#include "projector/tables/cpu/flush_denormals.hpp"
+#include "projector/host/flush_denormals.hpp"
 
 namespace osem::cpu {
 namespace {
@@ -9,29 +9,35 @@ namespace {
 /// Histograms are large, so back projection goes through a subset this many views at a time.
 constexpr Index histogram_views = 8;
 
+std::span<const float> chunk_of(const Array& image, const Chunk& chunk) {
+  return {image.data() + image.layout().start(chunk), static_cast<std::size_t>(image.layout().places() * chunk.width)};
+}
+
 /// Part `index` of a tile that `count` kernel calls fetch between them; nothing past the last tile.
-std::span<const float> share_of_tile(const Buffer<float>& image, Index tile, Index size, Index index, Index count) {
+std::span<const float> share_of_tile(std::span<const float> chunk, Index tile, Index size, Index index, Index count) {
   const Index begin = tile * size + size * index / count;
-  return begin < std::ssize(image) ? std::span(image).subspan(begin, size / count) : std::span<const float>();
+  return begin < std::ssize(chunk) ? chunk.subspan(begin, size / count) : std::span<const float>();
 }
 
 }  // namespace
 
-ChunkProjector::ChunkProjector(const System& system, Index slices, int threads)
+ChunkProjector::ChunkProjector(const System& system, Workspace& workspace, const Layout& layout,
+                               const AttenuationSlices& attenuation, int threads)
     : system_(system),
-      chunks_(system.chunks(slices)),
+      chunks_(layout.chunks().begin(), layout.chunks().end()),
       threads_(threads),
-      columns_(system.tables, system.first.tiles(), chunks_, threads, system.attenuation_cache_bytes),
-      sinograms_(make_arrays(chunks_, system.subsets.largest() * system.padded_bins())),
+      columns_(system.tables, system.first.tiles(), workspace, layout, attenuation, threads,
+               system.attenuation_cache_bytes),
+      sinograms_(make_arrays(system.subsets.largest() * system.padded_bins())),
       scratch_(threads) {
   if (system.basis) {
     histogram_rows_ = std::max(system.first.padded_bins(), system.basis->places());
-    histograms_ = make_arrays(chunks_, std::min(system.subsets.largest(), histogram_views) * histogram_rows_);
-    carried_ = make_arrays(chunks_, system.first.places());
+    histograms_ = make_arrays(std::min(system.subsets.largest(), histogram_views) * histogram_rows_);
+    carried_ = make_arrays(system.first.places());
   }
   for (Scratch& scratch : scratch_) {
-    scratch.sums.resize(std::max<Index>(histogram_rows_, system.first.tiles().places()) * total_width(chunks_));
-    scratch.view_tiles.resize(system.first.tiles().places() * total_width(chunks_));
+    scratch.sums.resize(std::max<Index>(histogram_rows_, system.first.tiles().places()) * layout.pitch());
+    scratch.view_tiles.resize(system.first.tiles().places() * layout.pitch());
     scratch.sum_parts.resize(chunks_.size());
     scratch.view_parts.resize(chunks_.size());
     scratch.image_parts.resize(chunks_.size());
@@ -42,6 +48,14 @@ Index ChunkProjector::floats_per_slice(const System& system, int threads) {
   const Index histogram = system.basis ? std::max(system.first.padded_bins(), system.basis->places()) : 0;
   return system.subsets.largest() * system.padded_bins() + histogram_views * histogram +
          (system.basis ? system.first.places() : 0) + threads * (histogram + Index{3} * system.first.tiles().places());
+}
+
+ChunkProjector::ChunkArrays ChunkProjector::make_arrays(Index rows) const {
+  ChunkArrays arrays;
+  for (const Chunk& chunk : chunks_) {
+    arrays.emplace_back(rows * chunk.width, 0.0F);
+  }
+  return arrays;
 }
 
 float* ChunkProjector::sinogram(Index chunk, Index index) {
@@ -78,8 +92,7 @@ void ChunkProjector::for_each_group(Index count,
   });
 }
 
-void ChunkProjector::forward_views(Range group, Range slots, Index first_index, const ChunkArrays& images,
-                                   Scratch& scratch) {
+void ChunkProjector::forward_views(Range group, Range slots, Index first_index, const Array& image, Scratch& scratch) {
   const auto forward_tile = system_.tile_kernels.forward;
   for (Index chunk = group.begin; chunk < group.end; ++chunk) {
     std::fill_n(sinogram(chunk, first_index), slots.size() * system_.padded_bins() * chunks_[chunk].width, 0.0F);
@@ -87,7 +100,7 @@ void ChunkProjector::forward_views(Range group, Range slots, Index first_index, 
   }
   for (Index tile = 0; tile < system_.first.tiles().count(); ++tile) {
     for (Index chunk = group.begin; chunk < group.end; ++chunk) {
-      scratch.image_parts[chunk] = &images[chunk][tile * tile_size(chunk)];
+      scratch.image_parts[chunk] = &chunk_of(image, chunks_[chunk])[tile * tile_size(chunk)];
     }
     for (Index index = 0; index < slots.size(); ++index) {
       TileView view = system_.first.view(slots.begin + index, tile);
@@ -96,7 +109,7 @@ void ChunkProjector::forward_views(Range group, Range slots, Index first_index, 
                         scratch.view_parts.data());
       }
       for (Index chunk = group.begin; chunk < group.end; ++chunk) {
-        view.fetch = share_of_tile(images[chunk], tile + 1, tile_size(chunk), index, slots.size());
+        view.fetch = share_of_tile(chunk_of(image, chunks_[chunk]), tile + 1, tile_size(chunk), index, slots.size());
         forward_tile(view, columns_.is_active() ? scratch.view_parts[chunk] : scratch.image_parts[chunk],
                      system_.basis ? scratch.sum_parts[chunk] : sinogram(chunk, first_index + index),
                      chunks_[chunk].width);
@@ -113,23 +126,28 @@ void ChunkProjector::forward_views(Range group, Range slots, Index first_index, 
   }
 }
 
-void ChunkProjector::forward(Range slots, const ChunkArrays& images, const Finish& finish) {
+void ChunkProjector::forward(Range slots, const Array& image, const Visit& finish) {
   // A task that takes several views reads each tile from the cache, but every thread must still get a few tasks.
   // A thread has room for one view's histogram.
   const Index views = (columns_.is_active() ? 1 : std::ssize(chunks_)) * slots.size();
   const Index task_views = system_.basis ? 1 : std::clamp<Index>(views / (Index{2} * threads_), 1, 8);
   for_each_group(divide_up(slots.size(), task_views), [&](Range group, Index task, Scratch& scratch) {
     const Range own{slots.begin + task * task_views, std::min(slots.end, slots.begin + (task + 1) * task_views)};
-    forward_views(group, own, own.begin - slots.begin, images, scratch);
+    forward_views(group, own, own.begin - slots.begin, image, scratch);
     for (Index chunk = group.begin; chunk < group.end; ++chunk) {
       const Index width = chunks_[chunk].width;
       for (Index slot = own.begin; slot < own.end; ++slot) {
         float* sums = sinogram(chunk, slot - slots.begin);
         std::fill_n(sums + (system_.padded_bins() - padding) * width, padding * width, 0.0F);
-        finish(chunk, slot, sums);
+        finish(chunks_[chunk], slot, sums);
       }
     }
   });
+}
+
+void ChunkProjector::prepare(Range slots, const Visit& fill) {
+  for_each(slots.size(),
+           [&](Index chunk, Index index) { fill(chunks_[chunk], slots.begin + index, sinogram(chunk, index)); });
 }
 
 void ChunkProjector::back_basis(Range indices) {
@@ -145,7 +163,7 @@ void ChunkProjector::back_basis(Range indices) {
   });
 }
 
-void ChunkProjector::back_tile(Range group, Range pass, Index tile, const ChunkArrays* images, Scratch& scratch) {
+void ChunkProjector::back_tile(Range group, Range pass, Index tile, const Array& image, Scratch& scratch) {
   for (Index index = 0; index < pass.size(); ++index) {
     TileView view = system_.first.view(pass.begin + index, tile);
     for (Index chunk = group.begin; chunk < group.end; ++chunk) {
@@ -154,9 +172,7 @@ void ChunkProjector::back_tile(Range group, Range pass, Index tile, const ChunkA
         sums = scratch.view_parts[chunk];
         std::fill_n(sums, tile_size(chunk), 0.0F);
       }
-      if (images != nullptr) {
-        view.fetch = share_of_tile((*images)[chunk], tile, tile_size(chunk), index, pass.size());
-      }
+      view.fetch = share_of_tile(chunk_of(image, chunks_[chunk]), tile, tile_size(chunk), index, pass.size());
       system_.tile_kernels.back(view, system_.basis ? histogram(chunk, index) : sinogram(chunk, index), sums,
                                 chunks_[chunk].width);
     }
@@ -167,7 +183,7 @@ void ChunkProjector::back_tile(Range group, Range pass, Index tile, const ChunkA
   }
 }
 
-void ChunkProjector::back(Range slots, const Finish& finish, const ChunkArrays* images) {
+void ChunkProjector::back(Range slots, const Visit& finish, const Array& image) {
   const Index pass_views = system_.basis ? histogram_views : slots.size();
   for (Index begin = slots.begin; begin < slots.end; begin += pass_views) {
     const Range pass{begin, std::min(slots.end, begin + pass_views)};
@@ -180,9 +196,9 @@ void ChunkProjector::back(Range slots, const Finish& finish, const ChunkArrays* 
         sums = pass == slots ? sums : &carried_[chunk][tile * tile_size(chunk)];
         std::fill_n(sums, pass.begin == slots.begin ? tile_size(chunk) : 0, 0.0F);
       }
-      back_tile(group, pass, tile, pass.end == slots.end ? images : nullptr, scratch);
+      back_tile(group, pass, tile, image, scratch);
       for (Index chunk = group.begin; pass.end == slots.end && chunk < group.end; ++chunk) {
-        finish(chunk, tile, scratch.sum_parts[chunk]);
+        finish(chunks_[chunk], tile, scratch.sum_parts[chunk]);
       }
     });
   }

@@ -49,7 +49,8 @@ HWY_INLINE void load_line(const TileColumns& columns, const float* const* from, 
       }
     });
   }
-  std::fill(line + columns.chunks.back().slices.end, line + total_width(columns.chunks), 0.0F);
+  std::fill(line + columns.chunks.back().slices.end,
+            line + columns.chunks.back().slices.begin + columns.chunks.back().width, 0.0F);
 }
 
 template <bool Gather>

@@ -1,8 +1,8 @@
 // The CPU's loops along a column: one voxel of every slice.
 #pragma once
 
-#include "projector/tables/cpu/chunk.hpp"
 #include "projector/tables/plan/rays.hpp"
+#include "projector/workspace.hpp"
 
 namespace osem::cpu {
 
@@ -27,7 +27,7 @@ struct ColumnKernels {
   void (*spread)(const TileColumns& columns, const float* const* from, float* const* to);
   /// The transpose: to += attenuation * blur'(from)
   void (*gather)(const TileColumns& columns, const float* const* from, float* const* to);
-  /// One column of exp(-integral of mu), for mu as [layer][voxel][pitch].
+  /// One column of exp(-integral of mu), for mu as [voxel][pitch].
   void (*attenuate)(const Rays& rays, int view, int voxel, const float* mu, Index pitch, float* factors);
 };
 

@@ -5,16 +5,17 @@
 #include <optional>
 
 #include "projector/tables/cpu/column_kernels.hpp"
-#include "projector/tables/plan/tile_grid.hpp"
+#include "projector/tile_grid.hpp"
+#include "data/tables.hpp"
 
 namespace osem::cpu {
 
 class Columns {
  public:
   /// All views' attenuation is kept if it fits in `cache_bytes`, and otherwise computed at each use.
-  Columns(const Tables& tables, const TileGrid& tiles, std::vector<Chunk> chunks, int threads, Index cache_bytes);
+  Columns(const Tables& tables, const TileGrid& tiles, Workspace& workspace, Layout layout,
+          const AttenuationSlices& attenuation, int threads, Index cache_bytes);
 
-  void write_attenuation(const AttenuationSlices& attenuation);
   /// If not, a view's image is the image itself.
   [[nodiscard]] bool is_active() const { return rays_ || !bands_.empty(); }
 
@@ -35,15 +36,14 @@ class Columns {
 
   Tables tables_;
   TileGrid tiles_;
-  std::vector<Chunk> chunks_;
+  Layout layout_;
   Index pitch_;
   Index margin_;
-  Index cache_bytes_;
   ColumnKernels kernels_;
   std::vector<AxialBand> bands_;  ///< For each LSF row; none without an axial response.
   std::optional<RayPlan> rays_;
-  Buffer<float> mu_;       ///< [layer][voxel][pitch]
-  Buffer<float> factors_;  ///< [view][tile][place][pitch], if they are kept.
+  std::optional<Array> mu_;         ///< [voxel][pitch]
+  std::shared_ptr<float> factors_;  ///< [view][tile][place][pitch], if they are kept.
   std::vector<Scratch> scratch_;
 };
 

@@ -35,19 +35,6 @@ System::System(const Factors& factors, const Subsets& planned_subsets, const Pro
   }
 }
 
-std::vector<Chunk> System::chunks(Index slices) const {
-  const Index step = tile_kernels.width_step;
-  const Index vectors = divide_up(slices, step);
-  const Index count = divide_up(vectors * step, tile_kernels.max_width);
-  std::vector<Chunk> result;
-  for (Index chunk = 0; chunk < count; ++chunk) {
-    const Index begin = divide_up(chunk * vectors, count) * step;
-    const Index end = divide_up((chunk + 1) * vectors, count) * step;
-    result.push_back({{begin, std::min(end, slices)}, end - begin});
-  }
-  return result;
-}
-
 std::string System::description() const {
   return text(kernels.instruction_set, ", ", basis ? text("low rank ", first.taps()) : "banded");
 }

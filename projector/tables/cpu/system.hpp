@@ -5,17 +5,15 @@
 #include <string>
 
 #include "projector/backend.hpp"
-#include "projector/tables/cpu/chunk.hpp"
 #include "projector/tables/cpu/kernels.hpp"
 #include "projector/tables/plan/factors.hpp"
+#include "projector/workspace.hpp"
 
 namespace osem::cpu {
 
 struct System {
   System(const Factors& factors, const Subsets& planned_subsets, const ProjectorOptions& options);
 
-  /// Cuts a batch into chunks of nearly equal width.
-  [[nodiscard]] std::vector<Chunk> chunks(Index slices) const;
   [[nodiscard]] Index padded_bins() const { return (basis ? *basis : first).padded_bins(); }
   [[nodiscard]] std::string description() const;
 

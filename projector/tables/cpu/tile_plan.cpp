@@ -6,7 +6,7 @@
 namespace osem::cpu {
 
 TilePlan::TilePlan(const BandedMatrix& matrix, std::span<const std::int32_t> views, Index tile_voxels, Index group_bins)
-    : tiles_(matrix.tables.shape(), tile_voxels),
+    : tiles_(matrix.tables.shape().ny, matrix.tables.shape().nx, tile_voxels),
       rows_(matrix, padding, padding),
       taps_(matrix.taps),
       bins_(matrix.bins),

@@ -7,7 +7,7 @@
 namespace osem::cuda {
 
 BackPlan::BackPlan(const BandedMatrix& matrix, std::span<const std::int32_t> views)
-    : tiles(matrix.tables.shape(), tile_places),
+    : tiles(matrix.tables.shape().ny, matrix.tables.shape().nx, tile_places),
       entries(views.size() * tiles.count() * tile_places),
       windows(views.size() * tiles.count(), {0, 1}) {
   std::atomic<Index> all_products = 0;

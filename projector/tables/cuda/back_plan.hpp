@@ -7,7 +7,7 @@
 
 #include "projector/tables/cuda/bf16_split.hpp"
 #include "projector/tables/plan/banded_matrix.hpp"
-#include "projector/tables/plan/tile_grid.hpp"
+#include "projector/tile_grid.hpp"
 
 namespace osem::cuda {
 

@@ -2,46 +2,43 @@
 // into each view's own image, a pass at a time, and the in-plane kernels then take those as they would any other.
 #pragma once
 
+#include "projector/cuda/cuda_workspace.hpp"
 #include "projector/tables/cuda/system.hpp"
 
 namespace osem::cuda {
 
 class Columns {
  public:
-  Columns(const System& system, ImageLayout layout);
-
-  /// For mu that is already on the device as [layer][voxel][pitch], where it must stay; null for no attenuation.
-  /// All views' factors are kept if they fit, and otherwise computed at each use.
-  void write_attenuation(const AttenuationSlices& attenuation, const float* mu);
+  /// All views' attenuation is kept if it fits, and otherwise computed at each use.
+  Columns(const System& system, CudaWorkspace& workspace, const Layout& layout, const AttenuationSlices& attenuation);
 
   /// If not, a view's image is the image itself.
-  [[nodiscard]] bool is_active() const { return mu_ != nullptr || system_.axial.has_value(); }
-  /// [the pass's view][voxel][pitch]
-  [[nodiscard]] float* view_images() const { return view_images_.data(); }
+  [[nodiscard]] bool is_active() const { return mu_ || system_.axial; }
+
+  /// Room for [the pass's view][voxel][pitch].
+  [[nodiscard]] std::shared_ptr<float> take_view_images() const;
 
   /// view_images = blur(attenuation * image)
-  void spread(Range pass, const float* image) const;
+  void spread(Range pass, const float* image, float* view_images) const;
   /// The transpose, summed over the pass's views.
-  void gather(Range pass, const ImageSink& sink) const;
+  void gather(Range pass, float* view_images, const ImageSink& sink) const;
 
  private:
-  void allocate_view_images();
   /// Without an order, slot i is view i.
   void attenuate(Range slots, const std::int32_t* order, float* factors) const;
-  /// Also computes the pass's attenuation, if it is not kept.
-  [[nodiscard]] ColumnArguments prepare(Range pass, DeviceArray<float> DeviceAxial::*weights) const;
+  /// Calls launch(arguments), after computing the pass's attenuation if it is not kept.
+  template <class Launch>
+  void with_arguments(Range pass, float* view_images, DeviceArray<float> DeviceAxial::*weights, Launch launch) const;
 
   const System& system_;
+  CudaWorkspace& workspace_;
   ImageLayout layout_;
-  DeviceArray<float> view_images_;
-  const float* mu_ = nullptr;
+  std::optional<Array> mu_;
   Rays rays_{};
-  DeviceArray<RayStep> steps_;
-  DeviceArray<DepthPlane> depths_;
-  DeviceArray<std::int32_t> crossings_;
-  DeviceArray<std::int32_t> layer_starts_;
-  bool keeps_factors_ = false;
-  DeviceArray<float> factors_;  ///< [view][voxel][pitch], for all views or for those of a pass.
+  std::shared_ptr<const RayStep> steps_;
+  std::shared_ptr<const DepthPlane> depths_;
+  std::shared_ptr<const std::int32_t> crossings_;
+  std::shared_ptr<float> factors_;  ///< [view][voxel][pitch], if they are kept.
 };
 
 }  // namespace osem::cuda

@@ -1,18 +1,105 @@
 #include "projector/tables/cuda/cuda_projector.hpp"
 
-#include "data/support/error.hpp"
-#include "projector/batches.hpp"
-#include "projector/tables/cuda/cuda_workspace.hpp"
+#include <algorithm>
 
-namespace osem {
+#include "data/support/error.hpp"
+#include "projector/tables/cuda/subset_projector.hpp"
+
+namespace osem::cuda {
 namespace {
+
+class CudaOperator final : public Operator {
+ public:
+  CudaOperator(const System& system, CudaWorkspace& workspace, const Layout& image, const ScanForm& form,
+               const ScanSpans& scan)
+      : Operator(workspace, image, {form}, system.subsets.count()),
+        system_(system),
+        pitch_(static_cast<int>(image.pitch())),
+        projector_(system, workspace, image, scan.attenuation) {
+    if (!scan.slice_normalization.empty()) {
+      slice_normalization_.emplace(workspace, form.layout, scan.slice_normalization);
+    }
+  }
+
+  void forward(Index subset, const Array& x, std::span<Array> y) override {
+    DeviceScan scan = factors();
+    scan.projections = y.front().data();
+    projector_.forward(subset, x.data(), pitch_, BinStep::project, scan);
+  }
+
+  void back(Index subset, std::span<const Array> y, Array& x) override {
+    DeviceScan scan = factors();
+    scan.measured = y.front().data();
+    projector_.prepare(subset, pitch_, BinStep::weigh, scan);
+    add_back(subset, x);
+  }
+
+  void correct(Index subset, const Array& x, std::span<const Measured> y, Array& correction) override {
+    divide_counts(subset, x, y.front());
+    add_back(subset, correction);
+  }
+
+  void update(Index subset, Array& x, std::span<const Measured> y) override {
+    const ImageSink sink{
+        .image = x.data(), .inverse_sensitivity = sensitivities().inverse[subset].data(), .per_slice = per_slice()};
+    const std::shared_ptr<void> spare = workspace().take(image().size() * Index{sizeof(float)});
+    divide_counts(subset, x, y.front());
+    projector_.back(subset, pitch_, sink, static_cast<float*>(spare.get()));
+  }
+
+  /// Back-projects the efficiencies: of every slice if they differ, else of one.
+  Array sensitivity(Index subset) override {
+    Array sums(workspace(), per_slice() ? image() : image().with_slices(1));
+    const auto pitch = static_cast<int>(sums.layout().pitch());
+    projector_.prepare(subset, pitch, BinStep::efficiency, factors());
+    projector_.back(subset, pitch, {sums.data()}, sums.data());
+    if (per_slice()) {
+      return sums;
+    }
+    Array shared(workspace(), image().shared());
+    shared.add(sums);
+    return shared;
+  }
+
+ private:
+  /// Whether the slices' matrices differ.
+  [[nodiscard]] bool per_slice() const { return slice_normalization_ || projector_.has_columns(); }
+
+  [[nodiscard]] DeviceScan factors() const {
+    return {.normalization = system_.normalization.data(),
+            .slice_normalization = slice_normalization_ ? slice_normalization_->data() : nullptr,
+            .bins = static_cast<int>(system_.shape.bins),
+            .pitch = pitch_};
+  }
+
+  /// Leaves the ratios for the next back projection.
+  void divide_counts(Index subset, const Array& x, const Measured& y) {
+    DeviceScan scan = factors();
+    scan.measured = y.counts.data();
+    scan.additive = y.additive ? y.additive->data() : nullptr;
+    projector_.forward(subset, x.data(), pitch_, BinStep::ratio, scan);
+  }
+
+  void add_back(Index subset, Array& x) {
+    projector_.back(subset, pitch_, {.image = x.data(), .carried = x.data()}, x.data());
+  }
+
+  const System& system_;
+  int pitch_;
+  SubsetProjector projector_;
+  std::optional<Array> slice_normalization_;
+};
 
 class CudaProjector final : public Projector {
  public:
   CudaProjector(const Tables& tables, const Subsets& subsets, const ProjectorOptions& options)
-      : Projector(tables, subsets),
-        system_(factorize(tables, options.path), subsets, options),
-        fitting_slices_(system_.device.free_bytes() / cuda::workspace_bytes_per_slice(system_)) {}
+      : Projector(tables, subsets), system_(factorize(tables, options.path), subsets, options) {
+    // With a prior, and a bootstrap of two scatter windows.
+    const TableShape& shape = tables.shape();
+    const Index floats = (subsets.count() + 2 * system_.strategy.pass_views() + 7) * shape.voxels() +
+                         11 * shape.views * shape.bins + SubsetProjector::floats_per_slice(system_);
+    fitting_slices_ = system_.device.free_bytes() / (floats * Index{sizeof(float)});
+  }
 
   [[nodiscard]] std::string description() const override { return text("cuda (", system_.description(), ")"); }
 
@@ -20,36 +107,55 @@ class CudaProjector final : public Projector {
     const Index step = system_.strategy.pitch_step();
     const Index fitting = std::max(step, fitting_slices_ / step * step);
     // A stack that needs several batches anyway takes the size that one warp of back projection holds.
-    const Index most = slices <= cuda::most_batch_slices ? cuda::most_batch_slices : cuda::most_back_slices;
+    const Index most = slices <= most_batch_slices ? most_batch_slices : most_back_slices;
     return even_batch(slices, std::min(fitting, most), step);
   }
 
-  [[nodiscard]] Footprint workspace_bytes(Index slices, ScanParts parts) const override {
-    return cuda::workspace_bytes(system_, slices, parts);
+  [[nodiscard]] OperatorBytes operator_bytes(Index slices, ScanFactors factors) const override {
+    const Index lane = Index{sizeof(float)} * round_up(slices, packing().step);
+    const Index image = lane * system_.shape.voxels();
+    const Index scan = lane * system_.shape.views * system_.shape.bins;
+    const Index pass = system_.strategy.pass_views() * image;
+    const Index all_views = system_.shape.views * image;
+    const bool keeps = factors.attenuation && all_views <= system_.attenuation_cache_bytes.value_or(all_views);
+    const bool has_columns = factors.attenuation || system_.axial;
+    return {.kept = lane * SubsetProjector::floats_per_slice(system_) + (factors.slice_normalization ? scan : 0) +
+                    (keeps ? all_views : 0) + (factors.attenuation ? image : 0),
+            .borrowed = image + (has_columns ? pass : 0) + (factors.attenuation && !keeps ? pass : 0),
+            .image = image,
+            .scan = scan,
+            .is_on_gpu = true,
+            .shares_sensitivity = !has_columns && !factors.slice_normalization};
   }
 
   [[nodiscard]] Index peak_device_bytes() const override { return system_.device.peak_bytes(); }
 
-  [[nodiscard]] std::unique_ptr<Workspace> make_workspace(Index slices) const override {
-    if (tables().couples_slices() && slices > fitting_slices_) {
-      const Index slice_bytes = cuda::workspace_bytes_per_slice(system_);
-      throw OutOfMemory(text("the axial response couples all ", slices, " slices, which need up to ",
-                             divide_up(slices * slice_bytes, 1'000'000), " MB on the GPU, but ",
-                             fitting_slices_ * slice_bytes / 1'000'000, " MB are free: use {backend} cpu"));
-    }
-    return cuda::make_workspace(system_, slices);
+  [[nodiscard]] std::shared_ptr<Workspace> make_workspace() const override {
+    return std::make_shared<CudaWorkspace>(system_.device);
+  }
+
+  [[nodiscard]] std::unique_ptr<Operator> make_operator(Workspace& workspace, Index slices,
+                                                        const ScanSpans& scan) const override {
+    return std::make_unique<CudaOperator>(system_, dynamic_cast<CudaWorkspace&>(workspace),
+                                          Layout(image_shape(slices), packing()),
+                                          scan_form(Layout(scan_shape(slices), packing())), scan);
   }
 
  private:
-  cuda::System system_;
-  Index fitting_slices_;
+  [[nodiscard]] Packing packing() const { return {.step = system_.strategy.pitch_step()}; }
+
+  System system_;
+  Index fitting_slices_ = 0;
 };
 
 }  // namespace
+}  // namespace osem::cuda
+
+namespace osem {
 
 std::unique_ptr<Projector> make_cuda_projector(const Tables& tables, const Subsets& subsets,
                                                const ProjectorOptions& options) {
-  return std::make_unique<CudaProjector>(tables, subsets, options);
+  return std::make_unique<cuda::CudaProjector>(tables, subsets, options);
 }
 
 }  // namespace osem

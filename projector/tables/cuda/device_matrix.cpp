@@ -63,7 +63,7 @@ BackMatrix::BackMatrix(const Device& device, const BandedMatrix& matrix, std::sp
     : lanes_(strategy.lanes()),
       voxels_(static_cast<int>(matrix.voxels())),
       bins_(static_cast<int>(matrix.bins)),
-      tiles_(matrix.tables.shape(), tile_places) {
+      tiles_(matrix.tables.shape().ny, matrix.tables.shape().nx, tile_places) {
   const BackPlan plan(matrix, views);
   entries_ = {device, plan.entries};
   windows_ = {device, plan.windows};

@@ -38,7 +38,7 @@ class BackMatrix {
              const Strategy& strategy);
 
   /// If so, it reads split sinograms.
-  [[nodiscard]] bool uses_tensor_cores() const { return !weight_quads_.empty(); }
+  [[nodiscard]] bool uses_tensor_cores() const { return weight_quads_.data() != nullptr; }
   void run(Range slots, const Sinograms& sinograms, int pitch, const ImageSink& sink, Views views, Stream stream) const;
 
  private:

@@ -1,7 +1,8 @@
 // The end of every back projection, with the EM update fused in before its only store.
 #pragma once
 
-#include "projector/tables/cuda/launch.cuh"
+#include "projector/cuda/launch.cuh"
+#include "projector/tables/cuda/kernels.hpp"
 
 namespace osem::cuda {
 

@@ -3,9 +3,8 @@
 // A launch covers one pass: a few views of one subset. Pointers into a plan start at the pass's first slot.
 #pragma once
 
-#include <vector>
-
-#include "projector/tables/cuda/device.hpp"
+#include "projector/cuda/array_kernels.hpp"
+#include "projector/tables/cuda/strategy.hpp"
 #include "projector/tables/plan/rays.hpp"
 
 namespace osem::cuda {
@@ -89,13 +88,13 @@ struct WindowSums {
 };
 
 /// Arrays of [view][bin][pitch]. Those that a step does not use, or that a scan lacks, are null. A launch reads them
-/// before it waits for the kernel before it, so they must have been finished, with Device::wait.
+/// before it waits for the kernel before it, so that kernel must not be the one that writes them.
 struct DeviceScan {
   const float* normalization;  ///< [view][bin]
   const float* slice_normalization;
-  const float* measured;
-  const float* additive;
-  float* projections;
+  const float* measured = nullptr;
+  const float* additive = nullptr;
+  float* projections = nullptr;
   int bins;
   int pitch;
 };
@@ -115,28 +114,12 @@ constexpr Index sinogram_quads(Index bins) { return round_up(divide_up(bins, 4) 
 
 void process_bins(const BinArguments& arguments, Lanes lanes, Stream stream);
 
-struct ImageLayout {
-  int voxels;
-  int slices;
-  int pitch;
-
-  [[nodiscard]] Index size() const { return Index{voxels} * pitch; }
-};
-
-void fill(float* values, Index size, float value, Stream stream);
-/// For images, and for scans with their bins as voxels: from [slices][voxels] to [voxel][pitch], with zeros in the
-/// padding, and back.
-void interleave(const float* stack, float* image, ImageLayout layout, Stream stream);
-void deinterleave(const float* image, float* stack, ImageLayout layout, Stream stream);
-/// Takes the layout's slices of one subset's sensitivity: inverts them into [voxel][slices], and adds them to `total`.
-void record_sensitivity(const float* sensitivity, ImageLayout layout, float* inverse, float* total, Stream stream);
-
 struct AttenuationArguments {
   Rays rays;
   TileGrid tiles;
   const std::int32_t* order;  ///< Each slot's view; null if slot i is view i.
   int first_slot;
-  const float* mu;  ///< [layer][voxel][pitch]
+  const float* mu;  ///< [voxel][pitch]
   float* factors;   ///< [slot from the first on][voxel][pitch]
   int pitch;
 };
@@ -160,23 +143,11 @@ struct ColumnArguments {
 void spread_columns(const ColumnArguments& arguments, const float* image, Lanes lanes, Stream stream);
 void gather_columns(const ColumnArguments& arguments, const ImageSink& sink, Lanes lanes, Stream stream);
 
-struct PenaltyArrays;
-void update_penalised(const PenaltyArrays& arrays, const Penalty& penalty, Stream stream);
-
-/// draw_counts and draw_additive, for a source whose arrays are on the device.
-void resample_counts(const Resampling& source, std::uint32_t replicate, float* counts, Stream stream);
-void resample_additive(const Resampling& source, std::uint32_t replicate, float* scratch, float* additive,
-                       Stream stream);
-
-/// Every kernel of each file, for the test of their resources.
-using KernelList = std::vector<const void*>;
 void list_banded_forward_kernels(KernelList& list);
 void list_banded_back_kernels(KernelList& list);
 void list_tensor_forward_kernels(KernelList& list);
 void list_tensor_back_kernels(KernelList& list);
 void list_bin_kernels(KernelList& list);
 void list_column_kernels(KernelList& list);
-void list_image_kernels(KernelList& list);
-void list_element_kernels(KernelList& list);
 
 }  // namespace osem::cuda

@@ -1,7 +1,8 @@
 // The compile-time form of `Lanes`.
 #pragma once
 
-#include "projector/tables/cuda/launch.cuh"
+#include "projector/cuda/launch.cuh"
+#include "projector/tables/cuda/kernels.hpp"
 
 namespace osem::cuda {
 

@@ -31,8 +31,8 @@ Strategy::Strategy(const Factors& factors, const Subsets& subsets, const Project
       tensor_forced_(options.path == KernelPath::tensor) {
   // OS-EM slowly amplifies the splits' error in the weights. After this many updates it is half of the tolerance.
   constexpr Index most_updates = 500;
-  const bool wanted =
-      tensor_forced_ || (options.path != KernelPath::banded && options.slices > 1 && options.updates <= most_updates);
+  const bool wanted = tensor_forced_ || (options.path != KernelPath::banded && options.slices > 1 && options.updates &&
+                                         *options.updates <= most_updates);
   tensor_ = wanted && can_use_tensor_cores(factors, hardware);
   lanes_ = choose_lanes(options.slices, tensor_);
 

@@ -2,17 +2,12 @@
 #pragma once
 
 #include "projector/backend.hpp"
+#include "projector/cuda/hardware.hpp"
 #include "projector/tables/cuda/back_plan.hpp"
 #include "projector/tables/cuda/forward_plan.hpp"
 #include "projector/tables/plan/factors.hpp"
 
 namespace osem::cuda {
-
-struct Hardware {
-  int compute_major = 0;  ///< That the running code was compiled for.
-  int multiprocessors = 0;
-  Index l2_bytes = 0;
-};
 
 /// How the float32 kernels share a warp between slices and voxels.
 enum class Lanes {

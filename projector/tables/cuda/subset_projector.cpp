@@ -17,12 +17,19 @@ struct ScratchSizes {
 
 }  // namespace
 
-SubsetProjector::SubsetProjector(const System& system, ImageLayout layout) : system_(system), columns_(system, layout) {
+SubsetProjector::SubsetProjector(const System& system, CudaWorkspace& workspace, const Layout& layout,
+                                 const AttenuationSlices& attenuation)
+    : system_(system), device_(workspace.device()), columns_(system, workspace, layout, attenuation) {
+  const auto zeros = [&](Index count) {
+    const std::shared_ptr<void> memory = workspace.take(count * Index{sizeof(float)});
+    workspace.zero(memory.get(), count * Index{sizeof(float)});
+    return std::static_pointer_cast<float>(memory);
+  };
   const ScratchSizes sizes(system);
-  window_sums_ = {system.device, sizes.window_sums * layout.pitch};
-  histograms_ = {system.device, sizes.histograms * layout.pitch};
-  sinograms_ = {system.device,
-                sizes.sinograms * layout.pitch + 4 * most_quads_overread(system.strategy.pass_views() * layout.pitch)};
+  const Index pitch = layout.pitch();
+  window_sums_ = zeros(sizes.window_sums * pitch);
+  histograms_ = zeros(sizes.histograms * pitch);
+  sinograms_ = zeros(sizes.sinograms * pitch + 4 * most_quads_overread(system.strategy.pass_views() * pitch));
 }
 
 Index SubsetProjector::floats_per_slice(const System& system) {
@@ -37,7 +44,7 @@ void SubsetProjector::for_each_pass(Index subset, int pitch, Visit visit) const 
   const bool split = system_.last().back.uses_tensor_cores();
   for (Index begin = slots.begin; begin < slots.end; begin += system_.strategy.pass_views()) {
     const Range pass{begin, std::min(slots.end, begin + system_.strategy.pass_views())};
-    float* values = sinograms_.data() + (begin - slots.begin) * view_floats;
+    float* values = sinograms_.get() + (begin - slots.begin) * view_floats;
     // The basis takes the views as more slices, so they must be side by side.
     const Index row = split ? step_quads * pitch : pitch;
     visit(pass, system_.basis ? Sinograms{values, row, pass.size() * row, split}
@@ -57,47 +64,51 @@ BinArguments SubsetProjector::bin_arguments(Range pass, const Sinograms& sinogra
 }
 
 void SubsetProjector::forward(Index subset, const float* image, int pitch, BinStep step, const DeviceScan& scan) const {
-  const Stream stream = system_.device.stream();
+  const Stream stream = device_.stream();
   for_each_pass(subset, pitch, [&](Range pass, const Sinograms& sinograms) {
     BinArguments bins = bin_arguments(pass, sinograms, pitch, step, scan);
     const auto project = [&](float* sums) {
       if (!columns_.is_active()) {
         return system_.first.forward.run(pass, image, Views::together, pitch, sums, stream);
       }
-      columns_.spread(pass, image);
-      return system_.first.forward.run(pass, columns_.view_images(), Views::apart, pitch, sums, stream);
+      const std::shared_ptr<float> view_images = columns_.take_view_images();
+      columns_.spread(pass, image, view_images.get());
+      return system_.first.forward.run(pass, view_images.get(), Views::apart, pitch, sums, stream);
     };
     if (system_.basis) {
-      project(histograms_.data());
-      bins.forward = system_.basis->forward.run({0, 1}, histograms_.data(), Views::together, bins.views * pitch,
-                                                window_sums_.data(), stream);
+      project(histograms_.get());
+      bins.forward = system_.basis->forward.run({0, 1}, histograms_.get(), Views::together, bins.views * pitch,
+                                                window_sums_.get(), stream);
     } else {
-      bins.forward = project(window_sums_.data());
+      bins.forward = project(window_sums_.get());
     }
     process_bins(bins, system_.strategy.lanes(), stream);
   });
 }
 
 void SubsetProjector::prepare(Index subset, int pitch, BinStep step, const DeviceScan& scan) const {
+  // The kernel before this one may be the one that writes its values: see DeviceScan.
+  const Stream stream{.handle = device_.stream().handle, .overlaps_launches = false};
   for_each_pass(subset, pitch, [&](Range pass, const Sinograms& sinograms) {
-    process_bins(bin_arguments(pass, sinograms, pitch, step, scan), system_.strategy.lanes(), system_.device.stream());
+    process_bins(bin_arguments(pass, sinograms, pitch, step, scan), system_.strategy.lanes(), stream);
   });
 }
 
 void SubsetProjector::back(Index subset, int pitch, const ImageSink& sink, float* spare) const {
-  const Stream stream = system_.device.stream();
+  const Stream stream = device_.stream();
   const Range slots = system_.subsets.slots(subset);
   for_each_pass(subset, pitch, [&](Range pass, Sinograms sinograms) {
     if (system_.basis) {
       const int columns = static_cast<int>(pass.size()) * pitch;
-      system_.basis->back.run({0, 1}, sinograms, columns, {histograms_.data()}, Views::together, stream);
-      sinograms = {histograms_.data(), pitch, columns, false};
+      system_.basis->back.run({0, 1}, sinograms, columns, {histograms_.get()}, Views::together, stream);
+      sinograms = {histograms_.get(), pitch, columns, false};
     }
     ImageSink pass_sink = pass.end == slots.end ? sink : ImageSink{spare};
     pass_sink.carried = pass.begin == slots.begin ? sink.carried : spare;
     if (columns_.is_active()) {
-      system_.first.back.run(pass, sinograms, pitch, {columns_.view_images()}, Views::apart, stream);
-      columns_.gather(pass, pass_sink);
+      const std::shared_ptr<float> view_images = columns_.take_view_images();
+      system_.first.back.run(pass, sinograms, pitch, {view_images.get()}, Views::apart, stream);
+      columns_.gather(pass, view_images.get(), pass_sink);
     } else {
       system_.first.back.run(pass, sinograms, pitch, pass_sink, Views::together, stream);
     }

@@ -9,9 +9,10 @@ namespace osem::cuda {
 /// this takes.
 class SubsetProjector {
  public:
-  SubsetProjector(const System& system, ImageLayout layout);
+  SubsetProjector(const System& system, CudaWorkspace& workspace, const Layout& layout,
+                  const AttenuationSlices& attenuation);
 
-  [[nodiscard]] Columns& columns() { return columns_; }
+  [[nodiscard]] bool has_columns() const { return columns_.is_active(); }
 
   /// The floats that it allocates for each unit of pitch, apart from its columns.
   static Index floats_per_slice(const System& system);
@@ -32,10 +33,11 @@ class SubsetProjector {
                                            const DeviceScan& scan) const;
 
   const System& system_;
+  const Device& device_;
   Columns columns_;
-  DeviceArray<float> window_sums_;
-  DeviceArray<float> histograms_;  ///< [bin][view][pitch]: to the basis, one image with views x pitch slices.
-  DeviceArray<float> sinograms_;
+  std::shared_ptr<float> window_sums_;
+  std::shared_ptr<float> histograms_;  ///< [bin][view][pitch]: to the basis, one image with views x pitch slices.
+  std::shared_ptr<float> sinograms_;
 };
 
 }  // namespace osem::cuda

@@ -5,8 +5,9 @@
 
 #include <array>
 
+#include "projector/cuda/launch.cuh"
 #include "projector/tables/cuda/bf16_split.hpp"
-#include "projector/tables/cuda/launch.cuh"
+#include "projector/tables/cuda/kernels.hpp"
 
 namespace osem::cuda {
 

@@ -11,7 +11,6 @@ RayPlan::RayPlan(const AttenuationSlices& attenuation)
       nx_(static_cast<int>(attenuation.map->mu_per_cm().shape().nx)),
       ny_(static_cast<int>(attenuation.map->mu_per_cm().shape().ny)) {
   for (Index view = 0; view < attenuation.map->views(); ++view) {
-    layer_starts_.push_back(static_cast<std::int32_t>(attenuation.map->layer(view) * ny_ * nx_));
     const std::span<const RayStep> ray = attenuation.map->ray(view);
     for (const auto& [size, moved] : {std::pair{nx_, &RayStep::dx}, std::pair{ny_, &RayStep::dy}}) {
       std::int32_t count = 0;
@@ -30,8 +29,8 @@ RayPlan::RayPlan(const AttenuationSlices& attenuation)
   int top = ny_;
   int bottom = 0;
 #pragma omp parallel for reduction(min : left, top) reduction(max : right, bottom)
-  for (Index line = 0; line < attenuation.map->layers() * lines; ++line) {
-    const std::span<const float> row = attenuation.mu_per_cm(line / lines).subspan(line % lines * nx_, nx_);
+  for (Index line = 0; line < lines; ++line) {
+    const std::span<const float> row = attenuation.mu_per_cm().subspan(line * nx_, nx_);
     const auto is_matter = [](float value) { return value > 0; };
     if (const auto first = std::ranges::find_if(row, is_matter); first != row.end()) {
       left = std::min(left, static_cast<int>(first - row.begin()));

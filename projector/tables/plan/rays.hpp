@@ -20,14 +20,12 @@ struct Rays {
   const DepthPlane* depths;
   /// [view][nx + 1 + ny + 1]: for each axis and n, how many steps have moved fewer than n voxels along it.
   const std::int32_t* crossings;
-  const std::int32_t* layer_starts;  ///< [view]: where its mu starts, in voxels, if the layers follow one another.
   int nx;
   int ny;
   Interval box_x;
   Interval box_y;
 
   /// Calls visit(voxel crossed, length in cm) along the ray from a voxel to the detector, for the voxels in the box.
-  /// The crossed voxel is counted through all the layers.
   template <class Visit>
   OSEM_HOST_DEVICE void trace(int view, int voxel, Visit visit) const {
     const int x = voxel % nx;
@@ -38,7 +36,6 @@ struct Rays {
     const Interval in_x = inside(counts, x, last.dx < 0, box_x);
     const Interval in_y = inside(counts + nx + 1, y, last.dy < 0, box_y);
     const float depth = depths[view].at(x, y);
-    const int start = layer_starts[view] + voxel;
     const int end = in_x.end < in_y.end ? in_x.end : in_y.end;
 #ifdef __CUDA_ARCH__
 #pragma unroll 4
@@ -46,7 +43,7 @@ struct Rays {
     for (int index = in_x.begin > in_y.begin ? in_x.begin : in_y.begin; index < end; ++index) {
       const RayStep step = ray[index];
       const float length = length_before(step, depth);
-      visit(start + step.dy * nx + step.dx, length > 0 ? length : 0);
+      visit(voxel + step.dy * nx + step.dx, length > 0 ? length : 0);
     }
   }
 
@@ -66,16 +63,14 @@ class RayPlan {
   [[nodiscard]] std::span<const RayStep> steps() const { return steps_; }
   [[nodiscard]] std::span<const DepthPlane> depths() const { return depths_; }
   [[nodiscard]] std::span<const std::int32_t> crossings() const { return crossings_; }
-  [[nodiscard]] std::span<const std::int32_t> layer_starts() const { return layer_starts_; }
   [[nodiscard]] Rays rays() const {
-    return {steps_.data(), depths_.data(), crossings_.data(), layer_starts_.data(), nx_, ny_, box_x_, box_y_};
+    return {steps_.data(), depths_.data(), crossings_.data(), nx_, ny_, box_x_, box_y_};
   }
 
  private:
   std::vector<RayStep> steps_;
   std::vector<DepthPlane> depths_;
   std::vector<std::int32_t> crossings_;
-  std::vector<std::int32_t> layer_starts_;
   int nx_;
   int ny_;
   Rays::Interval box_x_{};

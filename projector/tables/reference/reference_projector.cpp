@@ -6,8 +6,7 @@
 #include <vector>
 
 #include "data/model.hpp"
-#include "projector/host_resampler.hpp"
-#include "projector/penalty.hpp"
+#include "projector/host/host_workspace.hpp"
 
 namespace osem {
 namespace {
@@ -40,7 +39,7 @@ std::vector<double> attenuation_factors(const AttenuationSlices& attenuation) {
           if (length < 0 || x + step.dx < 0 || x + step.dx >= shape.nx || y + step.dy < 0 || y + step.dy >= shape.ny) {
             break;
           }
-          integral += length * map.mu_per_cm(map.layer(view)).at(z, y + step.dy, x + step.dx);
+          integral += length * map.mu_per_cm().at(z, y + step.dy, x + step.dx);
         }
         factors.push_back(std::exp(-integral));
       }
@@ -49,112 +48,44 @@ std::vector<double> attenuation_factors(const AttenuationSlices& attenuation) {
   return factors;
 }
 
-class ReferenceWorkspace final : public Workspace {
+/// Its arrays are in C order.
+class ReferenceOperator final : public Operator {
  public:
-  ReferenceWorkspace(const Projector& projector, Index slices)
-      : tables_(projector.tables()),
+  ReferenceOperator(const Projector& projector, Workspace& workspace, const Layout& image, const ScanForm& form,
+                    const ScanSpans& scan)
+      : Operator(workspace, image, {form}, projector.subsets().count()),
+        tables_(projector.tables()),
         subsets_(projector.subsets()),
-        slices_(slices),
+        slices_(image.shape().slices),
         columns_(nonzero_columns(tables_)),
-        image_(slices * tables_.shape().voxels()),
-        correction_(image_.size()),
-        ratio_(slices * tables_.shape().views * tables_.shape().bins),
-        efficiency_(ratio_.size()) {
-    write_corrections({}, {});
-  }
-
-  void fill_image(float value) override { std::ranges::fill(image_, value); }
-  void write_image(std::span<const float> image) override { std::ranges::copy(image, image_.begin()); }
-  void read_image(std::span<float> image) override { narrow(image_, image); }
-
-  void write_corrections(std::span<const float> slice_normalization, const AttenuationSlices& attenuation) override {
-    attenuation_ = attenuation.map == nullptr ? std::vector<double>() : attenuation_factors(attenuation);
+        efficiency_(form.layout.size()) {
+    if (scan.attenuation.map != nullptr) {
+      attenuation_ = attenuation_factors(scan.attenuation);
+    }
     const std::span<const float> normalization = tables_.normalization();
     for (std::size_t bin = 0; bin < efficiency_.size(); ++bin) {
       efficiency_[bin] = bin_efficiency<double>(normalization[bin % normalization.size()]) *
-                         (slice_normalization.empty() ? 1 : bin_efficiency<double>(slice_normalization[bin]));
+                         (scan.slice_normalization.empty() ? 1 : bin_efficiency<double>(scan.slice_normalization[bin]));
     }
   }
 
-  void write_scan(const ScanSpans& scan) override {
-    write_corrections(scan.slice_normalization, scan.attenuation);
-    counts_.assign(scan.counts.begin(), scan.counts.end());
-    additive_.assign(scan.additive.begin(), scan.additive.end());
-    additive_.resize(counts_.size());
-
-    const std::vector<double> ones(counts_.size(), 1);
-    std::vector<double> total(image_.size());
-    sensitivity_.assign(subsets_.count(), total);
-    for (Index subset = 0; subset < subsets_.count(); ++subset) {
-      back_project(subsets_[subset], ones, sensitivity_[subset]);
-      std::ranges::transform(total, sensitivity_[subset], total.begin(),
-                             [](double sum, double part) { return sum + seen_part(part); });
-    }
-    total_sensitivity_.resize(total.size());
-    narrow(total, total_sensitivity_);
-  }
-
-  std::span<const float> total_sensitivity() override { return total_sensitivity_; }
-
-  void forward(std::span<float> projections) override {
-    std::ranges::fill(ratio_, 0);
-    forward_project(subsets_.order(), ratio_);
-    narrow(ratio_, projections);
-  }
-
-  void back(std::span<const float> projections) override {
-    std::ranges::copy(projections, ratio_.begin());
-    back_project(subsets_.order(), ratio_, image_);
-  }
-
-  void forward_ratio(Index subset) override {
-    std::ranges::fill(ratio_, 0);
-    forward_project(subsets_[subset], ratio_);
-    for (std::size_t bin = 0; bin < ratio_.size(); ++bin) {
-      ratio_[bin] = count_ratio(counts_[bin], ratio_[bin] + additive_[bin]);
-    }
-  }
-
-  void back_update(Index subset) override {
-    back_project(subsets_[subset], ratio_, correction_);
-    for (std::size_t voxel = 0; voxel < image_.size(); ++voxel) {
-      image_[voxel] = em_update(image_[voxel], correction_[voxel], invert_sensitivity(sensitivity_[subset][voxel]));
-    }
-  }
-
-  void write_support(std::span<const float> mean_sensitivity) override {
-    mean_sensitivity_.assign(mean_sensitivity.begin(), mean_sensitivity.end());
-    held_.assign(slices_, 0);
-  }
-
-  void back_penalised(Index subset, const Penalty& penalty) override {
-    back_project(subsets_[subset], ratio_, correction_);
+  void forward(Index subset, const Array& x, std::span<Array> y) override {
     const TableShape& shape = tables_.shape();
-    const PaddedGrid grid{static_cast<int>(shape.ny), static_cast<int>(shape.nx), static_cast<int>(slices_)};
-    std::vector<double> padded(grid.size(), no_voxel);
-    const auto centre = [&](Index index) {
-      return &padded[grid.index(static_cast<int>(index % shape.voxels()), static_cast<int>(index / shape.voxels()))];
-    };
-    for (Index index = 0; index < std::ssize(image_); ++index) {
-      *centre(index) = padded_value(image_[index], mean_sensitivity_[index]);
-    }
-    for (Index index = 0; index < std::ssize(image_); ++index) {
-      const Updated<double> updated = penalised_update<double>(
-          penalty, {image_[index], correction_[index], invert_sensitivity(sensitivity_[subset][index]),
-                    mean_sensitivity_[index], prior_sums(penalty, grid, centre(index))});
-      image_[index] = updated.activity;
-      held_[index / shape.voxels()] |= updated.held ? 1 : 0;
+    const double* image = x.data<double>();
+    auto* projections = y.front().data<double>();
+    for (const Index view : subsets_[subset]) {
+      for (Index row = 0; row < slices_; ++row) {
+        std::fill_n(projections + (row * shape.views + view) * shape.bins, shape.bins, 0);
+      }
+      for_each_element(view, [&](Index bin, Index voxel, double a) { projections[bin] += a * image[voxel]; });
     }
   }
 
-  std::vector<std::int32_t> held_slices() override { return held_; }
-
-  void write_resampling(const Resampling& source) override { resampler_.emplace(source, 1); }
-
-  void draw(std::uint32_t replicate) override {
-    std::ranges::copy(resampler_->counts(replicate), counts_.begin());
-    if (resampler_->draws_additive()) {
-      std::ranges::copy(resampler_->additive(replicate), additive_.begin());
+  void back(Index subset, std::span<const Array> y, Array& x) override {
+    const double* projections = y.front().data<double>();
+    auto* image = x.data<double>();
+    for (const Index view : subsets_[subset]) {
+      for_each_element(view, [&](Index bin, Index voxel, double a) { image[voxel] += a * projections[bin]; });
     }
   }
 
@@ -186,43 +117,12 @@ class ReferenceWorkspace final : public Workspace {
     }
   }
 
-  /// Adds A x to the projections of these views. A view that is listed twice is still one set of rows of A.
-  void forward_project(std::span<const std::int32_t> views, std::vector<double>& projections) const {
-    for (auto view = views.begin(); view != views.end(); ++view) {
-      if (std::find(views.begin(), view, *view) == view) {
-        for_each_element(*view, [&](Index bin, Index voxel, double a) { projections[bin] += a * image_[voxel]; });
-      }
-    }
-  }
-
-  void back_project(std::span<const std::int32_t> views, const std::vector<double>& projections,
-                    std::vector<double>& image) const {
-    std::ranges::fill(image, 0);
-    for (const Index view : views) {
-      for_each_element(view, [&](Index bin, Index voxel, double a) { image[voxel] += a * projections[bin]; });
-    }
-  }
-
-  static void narrow(const std::vector<double>& from, std::span<float> to) {
-    std::ranges::transform(from, to.begin(), [](double value) { return static_cast<float>(value); });
-  }
-
   Tables tables_;
   Subsets subsets_;
   Index slices_;
   std::vector<Range> columns_;
-  std::vector<double> image_;
-  std::vector<double> correction_;
-  std::vector<double> ratio_;
   std::vector<double> efficiency_;
   std::vector<double> attenuation_;
-  std::vector<double> counts_;
-  std::vector<double> additive_;
-  std::vector<std::vector<double>> sensitivity_;
-  std::vector<float> total_sensitivity_;
-  std::vector<double> mean_sensitivity_;
-  std::vector<std::int32_t> held_;
-  std::optional<HostResampler> resampler_;
 };
 
 class ReferenceProjector final : public Projector {
@@ -231,16 +131,23 @@ class ReferenceProjector final : public Projector {
 
   [[nodiscard]] std::string description() const override { return "reference (serial, float64)"; }
   [[nodiscard]] Index batch_slices(Index /*slices*/) const override { return 1; }
-  [[nodiscard]] Footprint workspace_bytes(Index slices, ScanParts parts) const override {
-    const TableShape& shape = tables().shape();
+  [[nodiscard]] OperatorBytes operator_bytes(Index slices, ScanFactors factors) const override {
+    const Index image = Index{sizeof(double)} * image_shape(slices).size();
+    const Index scan = Index{sizeof(double)} * scan_shape(slices).size();
     // A vector that grows may briefly take three times its size.
-    const Index images = subsets().count() + 4 + (parts.attenuation ? 3 * shape.views : 0);
-    const Index penalty = parts.penalty ? 2 * (shape.ny + 2) * (shape.nx + 2) * (slices + 2) : 0;
-    const Index doubles = slices * (images * shape.voxels() + 5 * shape.views * shape.bins) + penalty;
-    return {.host = Index{sizeof(double)} * doubles + HostResampler::bytes(shape, slices, parts)};
+    return {.kept = scan + (factors.attenuation ? 3 * tables().shape().views * image : 0),
+            .borrowed = image + scan,
+            .image = image,
+            .scan = scan};
   }
-  [[nodiscard]] std::unique_ptr<Workspace> make_workspace(Index slices) const override {
-    return std::make_unique<ReferenceWorkspace>(*this, slices);
+
+  [[nodiscard]] std::shared_ptr<Workspace> make_workspace() const override { return make_reference_workspace(); }
+
+  [[nodiscard]] std::unique_ptr<Operator> make_operator(Workspace& workspace, Index slices,
+                                                        const ScanSpans& scan) const override {
+    constexpr Packing c_order{.most_width = 1};
+    return std::make_unique<ReferenceOperator>(*this, workspace, Layout(image_shape(slices), c_order),
+                                               scan_form(Layout(scan_shape(slices), c_order)), scan);
   }
 };
 

@@ -1,0 +1,43 @@
+// Something that a job reads when it comes to need it, from a file or from memory.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "data/scan_source.hpp"
+#include <optional>
+#include <utility>
+
+namespace osem {
+
+template <class Contents, class... Hints>
+struct Input {
+  std::string name;  ///< For messages, and the record of the run.
+  std::function<Contents(const Hints&...)> read;
+  bool is_file = false;  ///< If so, the name is its path.
+};
+
+using ScanInput = Input<std::shared_ptr<const ScanSource>>;
+using VolumeInput = Input<Volume>;
+using TablesInput = Input<StoredTables, TableHints>;
+
+template <class... Hints, class Contents>
+Input<Contents, Hints...> in_memory(std::string name, Contents contents) {
+  return {std::move(name),
+          [held = std::make_shared<const Contents>(std::move(contents))](const Hints&... /*hints*/) { return *held; }};
+}
+
+/// For an input that is needed several times in a row. What was read is let go after the last of its `uses`.
+template <class Contents>
+Input<Contents> read_once(Input<Contents> input, Index uses) {
+  input.read = [read = input.read, state = std::make_shared<std::pair<std::optional<Contents>, Index>>(), uses] {
+    auto& [held, used] = *state;
+    if (!held) {
+      held = read();
+    }
+    return ++used < uses ? *held : *std::exchange(held, std::nullopt);
+  };
+  return input;
+}
+
+}  // namespace osem

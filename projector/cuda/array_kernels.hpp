@@ -1,0 +1,33 @@
+// The kernels that any array needs. Arrays are [voxel][pitch], and a scan has its bins as voxels.
+#pragma once
+
+#include <vector>
+
+#include "projector/cuda/device.hpp"
+
+namespace osem {
+struct Step;
+}  // namespace osem
+
+namespace osem::cuda {
+
+struct ImageLayout {
+  int voxels;
+  int slices;
+  int pitch;
+
+  [[nodiscard]] Index size() const { return Index{voxels} * pitch; }
+};
+
+/// From [slices][voxels] to [voxel][pitch], with zeros in the padding, and back.
+void interleave(const float* stack, float* image, ImageLayout layout, Stream stream);
+void deinterleave(const float* image, float* stack, ImageLayout layout, Stream stream);
+
+void run_step(ImageLayout layout, const Step& step, Stream stream);
+
+/// Every kernel of each file, for the test of their resources.
+using KernelList = std::vector<const void*>;
+void list_transpose_kernels(KernelList& list);
+void list_step_kernels(KernelList& list);
+
+}  // namespace osem::cuda

@@ -1,0 +1,68 @@
+// Launching kernels, and what all of them share.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <type_traits>
+#include <utility>
+
+#include "projector/cuda/array_kernels.hpp"
+
+namespace osem::cuda {
+
+inline constexpr int warp_lanes = 32;
+inline constexpr unsigned whole_warp = 0xFFFFFFFFU;
+
+/// A block's shared memory is one static variable of this type: `launch` grants no dynamic shared memory.
+template <class T>
+requires(sizeof(T) <= 48 * 1024) using SharedMemory = T;
+
+/// Every kernel calls this, in every thread, before it touches anything that another kernel writes or reads.
+/// Until then it may only read its plan and its scan.
+__device__ inline void await_previous_kernel() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+/// Starts a plan's entries on their way from device memory, which they would otherwise wait for one after another.
+__device__ inline void prefetch(const void* address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); }
+
+template <class... Parameters>
+void launch(void (*kernel)(Parameters...), dim3 blocks, dim3 threads, Stream stream,
+            std::type_identity_t<Parameters>... arguments) {
+  cudaLaunchAttribute overlap{};
+  overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+  overlap.val.programmaticStreamSerializationAllowed = 1;
+  const cudaLaunchConfig_t configuration{blocks,        threads,  0,
+                                         stream.handle, &overlap, stream.overlaps_launches ? 1U : 0U};
+  check(cudaLaunchKernelEx(&configuration, kernel, arguments...), "launch a kernel");
+}
+
+inline unsigned blocks_for(Index items, Index per_block) { return static_cast<unsigned>(divide_up(items, per_block)); }
+
+template <class Kernels>
+void append_kernels(KernelList& list, const Kernels& kernels) {
+  for (const auto kernel : kernels) {
+    list.push_back(reinterpret_cast<const void*>(kernel));
+  }
+}
+
+/// Neighbouring slices of one voxel or bin, moved by one instruction.
+template <int Width>
+struct alignas(Width * sizeof(float)) Pack {
+  float values[Width];
+
+  __device__ static Pack load(const float* address) { return *reinterpret_cast<const Pack*>(address); }
+  __device__ void store(float* address) const { *reinterpret_cast<Pack*>(address) = *this; }
+
+  __device__ void add(const Pack& other, float weight = 1) {
+#pragma unroll
+    for (int i = 0; i < Width; ++i) {
+      values[i] = fmaf(other.values[i], weight, values[i]);
+    }
+  }
+};
+
+}  // namespace osem::cuda

@@ -1,0 +1,81 @@
+#include "recon/model/job.hpp"
+
+#include <algorithm>
+
+#include "data/resample.hpp"
+#include "recon/model/volume_grid.hpp"
+
+namespace osem {
+
+bool Job::has_coupled_model() const {
+  return std::ranges::any_of(peaks, [](const Peak& peak) { return peak.cut || peak.tables().couples_slices(); });
+}
+
+std::vector<Scan> Job::load(Index time_slot, Range piece) const {
+  std::vector<Scan> scans;
+  scans.reserve(peaks.size());
+  for (const Peak& peak : peaks) {
+    scans.push_back(peak.load(time_slot, peak.rows(piece)));
+  }
+  return scans;
+}
+
+Image Job::calibrated(Image image, Range piece) const {
+  const Range own = clipped(kept, piece);
+  for (Index slice = own.begin; slice < own.end; ++slice) {
+    if (std::ranges::none_of(shown, [&](Range run) { return contains(run, slice); })) {
+      std::ranges::fill(image.values(within({slice, slice + 1}, piece)), 0.0F);
+    }
+  }
+  image = cut(std::move(image), within(own, piece));
+  scale(image, calibration.scale);
+  return image;
+}
+
+Image Job::filtered(Image image) const {
+  if (filter) {
+    filter->apply(image, runs_within(shown, kept));
+  }
+  return cut(std::move(image), within(saved, kept));
+}
+
+Volume Job::placed(Image image) const {
+  return {std::move(image), grid.cut(saved).placement(), calibration.units, calibration.exam};
+}
+
+std::optional<Image> Job::mu_per_cm() const {
+  std::optional<Image> map;
+  for (const Peak& peak : peaks) {
+    const std::optional<Image>& mu = peak.corrections.mu_per_cm;
+    if (!mu || peak.number > 0) {
+      continue;
+    }
+    if (!peak.cut) {
+      return copy_slices(*mu, within(saved, slices));
+    }
+    // Each bed's map goes on unchanged past its rows, so only those are taken.
+    const Range rows = within(peak.scan.all_rows(), peak.corrections.slices);
+    Placement from = placement_of(*peak.cut);
+    from.origin_mm = stepped(from.origin_mm, from.steps_mm[2], static_cast<double>(rows.begin));
+    const Cut to{{}, {{{}, {}, {static_cast<double>(saved.begin - slices.begin)}}}};
+    Image own = resample(copy_slices(*mu, rows), from, grid.cut(saved).shape, placement_of(to)).image;
+    if (map) {
+      std::ranges::transform(own.values(), map->values(), own.values().begin(), std::ranges::max);
+    }
+    map = std::move(own);
+  }
+  return map;
+}
+
+PieceOptions::PieceOptions(const Job& job, Range slices) : options_(job.algorithm) {
+  const auto part = [&](const std::optional<Image>& whole, std::optional<Image>& copy) -> const Image* {
+    if (!whole) {
+      return nullptr;
+    }
+    return slices == job.slices ? &*whole : &copy.emplace(copy_slices(*whole, within(slices, job.slices)));
+  };
+  options_.initial = part(job.initial, initial_);
+  options_.mask = part(job.mask, mask_);
+}
+
+}  // namespace osem

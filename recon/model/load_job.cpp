@@ -1,0 +1,270 @@
+// The order in which a job's defaults are chosen and its inputs are read.
+#include <algorithm>
+#include <cmath>
+
+#include "data/metadata.hpp"
+#include "data/placement.hpp"
+#include "data/support/statistics.hpp"
+#include "recon/model/algorithm_choice.hpp"
+#include "recon/model/attenuation_input.hpp"
+#include "recon/model/beds.hpp"
+#include "recon/model/image_input.hpp"
+#include "recon/model/job.hpp"
+#include "recon/model/region_input.hpp"
+#include "recon/model/setting_words.hpp"
+#include "recon/model/timing.hpp"
+#include "recon/model/volume_grid.hpp"
+
+namespace osem {
+namespace {
+
+Subsets choose_subsets(const Scanner& scanner, const std::optional<Index>& count, const Checks& checks) {
+  Subsets subsets = about_file(scanner.file, [&] {
+    return Subsets::choose(scanner.stored.tables.shape().views, count, scanner.stored.subsets);
+  });
+  if (!subsets.uses_each_view_once()) {
+    checks.report(scanner.file.string(),
+                  doubt(Check::tables, "/subsets does not use each of the ", subsets.views(),
+                        " views once; it is followed as it is, so views that it leaves out are ignored"));
+  }
+  return subsets;
+}
+
+/// For tables from geometry: sets where the image starts, and returns the subsets that the sparsest bed bears.
+std::optional<Index> suit_counts(std::span<const Bed> beds, double rows_a_slice, OsemOptions& algorithm) {
+  std::optional<Index> subsets;
+  std::vector<double> levels;
+  for (const Bed& bed : beds) {
+    const CountReview& first = bed.reviews.front();
+    const TableShape& tables = bed.scanners.front().stored.tables.shape();
+    if (!bed.scanners.front().built || !(first.counts > 0 && std::isfinite(first.counts))) {
+      continue;
+    }
+    levels.push_back(first.counts / first.bins * static_cast<double>(tables.bins) / static_cast<double>(tables.voxels()));
+    double events_per_bin = 0;
+    for (const CountReview& review : bed.reviews) {
+      events_per_bin += review.counts > 0 ? review.counts / review.event / review.bins : 0;
+    }
+    subsets = std::min(subsets.value_or(tables.views), bearable_subsets(tables.views, events_per_bin));
+  }
+  if (!levels.empty()) {
+    algorithm.start_level = std::ranges::max(levels) * rows_a_slice;
+  }
+  return subsets;
+}
+
+/// Chooses the slices that are saved, filtered and solved, and returns where each bed's rows lie among the last.
+std::vector<Cut> choose_slices(Job& job, std::span<const Bed> beds, std::vector<BedRows>& rows,
+                               const ReconOptions& options) {
+  const Checks& checks = beds.front().scans.front().checks;
+  for (const Bed& bed : beds) {
+    const Measurement& scan = bed.scans.front();
+    rows.push_back({scan.file.string(), bed.scanners.front().grid, bed.reaching_past(scan.all_rows()), bed.active_rows()});
+  }
+  VolumeGrid volume = plan_volume(rows, options.grid, checks);
+  job.grid = volume.grid;
+  job.algorithm = choose_algorithm(options.algorithm, job.grid.spacing);
+  const Range all{0, job.grid.shape.slices};
+  job.saved = about_file(rows.front().name, [&] { return select_slices(options.slices, all.end); });
+  const std::optional<double> slice_mm = job.grid.spacing.slice_size_mm;
+  const Index margin =
+      options.results.filter_fwhm_mm && slice_mm ? filter_reach(*options.results.filter_fwhm_mm, *slice_mm) : 0;
+  job.kept = clipped({job.saved.begin - margin, job.saved.end + margin}, all);
+  job.measured = volume.measured;
+  job.shown = options.keep_unmeasured ? std::vector{all} : volume.measured;
+  job.slices = volume.solved;
+  if (volume.cuts.empty()) {
+    const Bed& bed = beds.front();
+    job.slices = bed.reaching_past(slices_to_compute(bed.widest(), job.kept, checks, job.algorithm.prior.beta > 0));
+    rows.front().solved = job.slices;
+  }
+  if (beds.size() > 1) {
+    checks.note(beds.size(), " bed positions make ", all.size(), " slices");
+  }
+  return std::move(volume.cuts);
+}
+
+/// What a bed counts for a unit of the image, which is in the first one's counts.
+double bed_gain(const Measurement& scan, const Calibration& own, const Calibration& first) {
+  if ((own.exposure_s > 0) != (first.exposure_s > 0)) {
+    scan.report(
+        doubt(Check::time, "it and the first bed do not both give a time per view, so they are taken to be equal"));
+  }
+  return own.exposure_s > 0 && first.exposure_s > 0 ? own.exposure_s / first.exposure_s : 1;
+}
+
+/// Rows of two beds that face the same slices see the same activity, and so must count alike.
+void check_overlaps(std::span<const Bed> beds, std::span<const BedRows> rows, std::span<const Cut> cuts,
+                    std::span<const double> gains) {
+  for (std::size_t pair = 0; pair < beds.size() * beds.size(); ++pair) {
+    const std::size_t one = pair / beds.size();
+    const std::size_t other = pair % beds.size();
+    const CountReview& own = beds[one].reviews.front();
+    const CountReview& theirs = beds[other].reviews.front();
+    double counted = 0;
+    double expected = 0;
+    for (Index row = own.active_rows.begin; other < one && row < own.active_rows.end && !own.rows.empty(); ++row) {
+      const Cut::Axis& from = cuts[one].axes[2];
+      const Cut::Axis& to = cuts[other].axes[2];
+      const double slice = from.first + static_cast<double>(row - rows[one].solved.begin) * from.step;
+      const Index facing = std::llround((slice - to.first) / to.step) + rows[other].solved.begin;
+      if (contains(theirs.active_rows, facing) && !theirs.rows.empty()) {
+        counted += own.rows[row];
+        expected += theirs.rows[facing] * gains[one] / gains[other];
+      }
+    }
+    const double events = (counted + expected) * static_cast<double>(beds[one].scans.front().header.shape.views) / own.event;
+    if (counted > 0 && expected > 0 && std::abs(std::log(counted / expected)) > 0.25 + 8 / std::sqrt(events)) {
+      beds[one].scans.front().report(doubt(Check::time, "where it overlaps ", rows[other].name, ", it counts ",
+                                           rounded(counted / expected, 2),
+                                           " times as fast: check their times per view and their positions"));
+    }
+  }
+}
+
+/// A map with no position may be on the image's voxels, and not on the rows. This puts the two in one frame.
+void place_on_rows(Measurement& scan, Scanner& scanner, const Job& job, const Cut& cut, Range solved_rows) {
+  std::optional<VolumeInput>& input = scan.study.ct ? scan.study.ct : scan.peak.mu;
+  if (!input || !scanner.grid.placement()) {
+    return;
+  }
+  Volume volume = scan.read_volume(*input);
+  const std::optional<double> own_mm = volume.placement ? spacing_of(*volume.placement).slice_size_mm : std::nullopt;
+  const double slice_mm = job.grid.spacing.slice_size_mm.value_or(1);
+  if (!(volume.placement && volume.placement->has_position) && volume.image.shape() == job.grid.shape &&
+      std::abs(own_mm.value_or(slice_mm) / slice_mm - 1) < 0.01) {
+    PatientGrid grid = job.grid;
+    if (!grid.axis.first_row_mm) {
+      scanner.grid.axis.first_row_mm = Point{};
+      const Cut::Axis& z = cut.axes[2];
+      const double row = static_cast<double>(solved_rows.begin) - (static_cast<double>(job.slices.begin) + z.first) / z.step;
+      grid.axis.first_row_mm = stepped({}, scanner.grid.placement().value_or(Placement{}).steps_mm[2], row);
+    }
+    volume.image = align(input->name, volume, job.grid, {0, job.grid.shape.slices}, {}, scan.checks).image;
+    volume.placement = grid.placement();
+  }
+  input->read = [held = std::make_shared<Volume>(std::move(volume))] { return std::move(*held); };
+}
+
+Corrections correct(Measurement scan, Scanner scanner, const Job& job, const BedRows& rows,
+                    const std::optional<Cut>& cut) {
+  if (cut) {
+    place_on_rows(scan, scanner, job, *cut, rows.solved);
+  }
+  Corrections corrections = load_corrections(scan, scanner, rows.solved, rows.active);
+  if (corrections.mu_per_cm) {
+    check_map_holds_counts(scan, rows.active, *corrections.mu_per_cm, rows.solved.begin, corrections.voxel_size_mm,
+                           corrections.geometry);
+  }
+  return corrections;
+}
+
+/// The first photopeak's have their own names, and the others' start with peak2_ and so on. They are the first bed's.
+Attributes peak_settings(std::span<const Peak> peaks) {
+  Attributes all;
+  for (const Peak& peak : peaks) {
+    if (peak.bed > 0) {
+      all[text("bed", peak.bed + 1, "_scan")] = peak.scan.file.string();
+      all["beds"] = peak.bed + 1;
+      continue;
+    }
+    Attributes own = merged(merged(peak.scan.settings(peak.scan.time_slots().begin), peak.scanner.settings),
+                            merged(peak.corrections.settings, peak.scatter.settings()));
+    if (const std::optional<double>& sensitivity = peak.scan.peak.sensitivity) {
+      own["sensitivity"] = *sensitivity;
+    }
+    for (const auto& [name, value] : own) {
+      if (const auto first = all.find(name); first == all.end() || first->second != value) {
+        all[peak.number == 0 ? name : text("peak", peak.number + 1, "_", name)] = value;
+      }
+    }
+  }
+  return all;
+}
+
+void record_settings(Job& job, const ReconOptions& options) {
+  const Peak& first = job.peaks.front();
+  const std::optional<SubsetTable>& table = first.scanner.stored.subsets;
+  const bool follows_table = table && table->rows.value_or(job.subsets()) == job.subsets();
+  job.settings = merged(merged(describe(job.grid.spacing), peak_settings(job.peaks)),
+                        merged(job.calibration.settings, algorithm_settings(job.algorithm)));
+  job.settings.insert({{"slices", to_word(job.saved)},
+                       {"subsets", job.subsets()},
+                       {"subset_order", follows_table ? "/subsets" : "interleaved"}});
+  if (runs_within(job.shown, job.kept) != std::vector{within(job.kept, job.kept)} && job.has_coupled_model()) {
+    first.scan.checks.note("slices that face dead rows are solved for, but saved as 0 ({keep_unmeasured} saves them)");
+    job.settings["unmeasured_slices"] = "set to 0";
+  }
+  if (job.algorithm.prior.beta > 0 && !job.grid.placement()) {
+    first.scan.checks.note("the prior takes the voxels for cubes ({voxel_size} and {slice_size} change that)");
+  }
+  if (const std::optional<Index>& replicates = options.results.replicates) {
+    job.settings.insert({{"replicates", *replicates}, {"seed", static_cast<Index>(options.results.seed.value_or(0))}});
+  }
+}
+
+void add_volumes(Job& job, const ReconOptions& options) {
+  if (const std::optional<VolumeInput>& initial = options.algorithm.initial) {
+    job.initial = read_initial(*initial, job);
+    job.settings["initial"] = initial->name;
+  }
+  if (const std::optional<VolumeInput>& mask = options.algorithm.mask) {
+    job.mask = read_mask(*mask, job);
+    job.settings["mask"] = mask->name;
+  }
+  if (const std::optional<double>& fwhm_mm = options.results.filter_fwhm_mm) {
+    job.filter.emplace(*fwhm_mm, job.grid.cut(job.kept).shape, job.grid.spacing.voxel_size_mm,
+                       job.grid.spacing.slice_size_mm);
+    job.settings["filter_fwhm_mm"] = *fwhm_mm;
+  }
+  if (const std::optional<VolumeInput>& roi = options.results.roi) {
+    job.regions = load_regions(*roi, job.grid, job.saved, runs_within(job.shown, job.saved), job.scan());
+    job.settings["roi"] = roi->name;
+  }
+}
+
+}  // namespace
+
+Job load_job(std::span<const Measurement> scans, const ReconOptions& options, TableCache* cache) {
+  std::vector<Bed> beds;
+  for (const Measurement& scan : scans) {
+    beds.emplace_back(scan, options, cache);
+  }
+  Job job;
+  std::vector<BedRows> rows;
+  const std::vector<Cut> cuts = choose_slices(job, beds, rows, options);
+  const std::optional<Index> subsets = either(
+      options.algorithm.subsets, suit_counts(beds, cuts.empty() ? 1 : 1 / std::abs(cuts[0].axes[2].step), job.algorithm));
+
+  std::vector<double> gains;
+  for (Index index = 0; index < std::ssize(beds); ++index) {
+    const Bed& bed = beds[index];
+    const Calibration calibration =
+        calibrate(options.calibration, bed.scans.front(), bed.scanners.front(), job.grid.spacing, earliest_start(scans));
+    job.calibration = index == 0 ? calibration : job.calibration;
+    gains.push_back(bed_gain(bed.scans.front(), calibration, job.calibration));
+    const std::optional<Cut> cut = cuts.empty() ? std::nullopt : std::optional(cuts[index]);
+    for (Index number = 0; number < std::ssize(bed.scans); ++number) {
+      const Measurement& scan = bed.scans[number];
+      const Scanner& scanner = bed.scanners[number];
+      Peak& peak = job.peaks.emplace_back(Peak{scan, scanner, choose_subsets(scanner, subsets, scan.checks),
+                                               correct(scan, scanner, job, rows[index], cut),
+                                               {scan, scanner, bed.reviews[number]}, index, number, cut});
+      peak.corrections.weigh_views(
+          calibration.view_normalization, bed.reviews[number].dead_views, scan.acquisition().time_slots,
+          gains.back() * scan.peak.sensitivity.value_or(1) / bed.scans.front().peak.sensitivity.value_or(1));
+    }
+  }
+  check_overlaps(beds, rows, cuts, gains);
+  if (job.peaks.front().scanner.built && !options.algorithm.iterations) {
+    job.algorithm.iterations = usual_iterations(job.subsets());
+  }
+  record_settings(job, options);
+  add_volumes(job, options);
+  for (const Measurement& scan : scans) {
+    job.calibration.exam.is_clinical |= *scan.reads_clinical || scan.acquisition().exam.is_clinical;
+  }
+  return job;
+}
+
+}  // namespace osem

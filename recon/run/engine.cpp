@@ -1,0 +1,219 @@
+#include "recon/run/engine.hpp"
+
+#include <malloc.h>
+#include <unistd.h>
+
+#include <cstring>
+
+#include "data/support/parallel.hpp"
+
+namespace osem {
+namespace {
+
+template <class T>
+bool same(std::span<const T> first, std::span<const T> second) {
+  return first.size() == second.size() && (first.data() == second.data() || first.empty() ||
+                                           std::memcmp(first.data(), second.data(), first.size_bytes()) == 0);
+}
+
+bool same(const Subsets& first, const Subsets& second) {
+  bool equal = first.count() == second.count();
+  for (Index subset = 0; equal && subset < first.count(); ++subset) {
+    equal = same(first[subset], second[subset]);
+  }
+  return equal;
+}
+
+/// Tables are compared by content, since each scan's file may hold its own copy.
+bool same(const PlanRequest& first, const PlanRequest& second) {
+  const Tables& one = first.tables;
+  const Tables& other = second.tables;
+  return planning_slices(first.slices) == planning_slices(second.slices) && first.iterations == second.iterations &&
+         first.keeps_attenuation == second.keeps_attenuation && one.shape() == other.shape() &&
+         same(first.subsets, second.subsets) && same(one.normalization(), other.normalization()) &&
+         same(one.lsf(), other.lsf()) && same(one.lsf_axial(), other.lsf_axial()) && same(one.u(), other.u()) &&
+         same(one.s(), other.s());
+}
+
+/// The rest is for the tables, and for other programs.
+Index default_limit(const RankPlace& place) { return free_host_bytes() / 5 * 4 / place.ranks_on_host; }
+
+/// Ranks that the launcher has not bound to cores share the host's.
+std::optional<Index> choose_threads(const BackendOptions& options, const RankPlace& place) {
+  if (options.threads || place.ranks_on_host == 1) {
+    return options.threads;
+  }
+  return std::clamp<Index>(sysconf(_SC_NPROCESSORS_ONLN) / place.ranks_on_host, 1, thread_count());
+}
+
+}  // namespace
+
+std::vector<Index> choose_devices(const BackendOptions& options, const RankPlace& place, Index count) {
+  if (options.device.index) {
+    return {*options.device.index};
+  }
+  std::vector<Index> devices{count > 0 ? place.rank_on_host % count : 0};
+  for (Index next = place.rank_on_host + place.ranks_on_host; options.device.all && next < count;
+       next += place.ranks_on_host) {
+    devices.push_back(next);
+  }
+  return devices;
+}
+
+Engine::Engine(const BackendOptions& options, const RankPlace& place, const MakeProjector& make)
+    : given_limit_(options.memory_limit),
+      host_limit_(options.memory_limit ? std::min(*options.memory_limit, free_host_bytes()) : default_limit(place)),
+      gate_(host_limit_) {
+  if (given_limit_) {
+    // Otherwise each lane's freed blocks of up to 32 MB would stay with the process.
+    constexpr int large_block = 1 << 20;
+    mallopt(M_MMAP_THRESHOLD, large_block);
+  }
+  const bool may_use_gpus = options.backend == Backend::automatic || options.backend == Backend::cuda;
+  // Counting starts the driver, which one process on one GPU leaves to the planner's thread.
+  const bool counts = may_use_gpus && (options.device.all || place.ranks_on_host > 1);
+  const std::vector<Index> chosen = choose_devices(options, place, counts ? cuda_device_count() : 0);
+  BackendOptions each = options;
+  each.threads = choose_threads(options, place);
+  for (const Index index : chosen) {
+    each.device = {.index = index};
+    // With several GPUs none may fall back to the CPU, whose bits differ.
+    each.backend = chosen.size() > 1 ? Backend::cuda : options.backend;
+    devices_.emplace_back(each, make);
+  }
+}
+
+Backend Engine::backend() const {
+  for (const Device& device : devices_) {
+    device.planner.check();
+  }
+  return devices_.front().planner.backend();
+}
+
+Index Engine::lanes() const {
+  // One reads, one computes and one writes; but a GPU solves a scan several times sooner than one core reads it.
+  constexpr Index fewest = 3;
+  constexpr Index most = 6;
+  const Index devices = std::ssize(devices_);
+  return devices * (backend() == Backend::cuda ? std::clamp(thread_count() / devices, fewest, most) : fewest);
+}
+
+void Engine::log_peak_memory() const {
+  constexpr Index bytes_per_mb = 1'000'000;
+  if (peak_device_bytes_ > 0) {
+    log::detail("peak device memory: ", divide_up(peak_device_bytes_, bytes_per_mb), " MB");
+  }
+}
+
+std::shared_ptr<const Projector> Engine::plan(Device& device, const PlanRequest& request) {
+  const auto make = [&] {
+    std::optional<Index> attenuation_bytes = request.keeps_attenuation ? given_limit_ : 0;
+    if (!attenuation_bytes && device.planner.backend() != Backend::cuda) {
+      attenuation_bytes = host_limit_ / 3;
+    }
+    Plan made{request, device.planner.plan(request.tables, request.subsets, request.slices, request.iterations,
+                                           attenuation_bytes)};
+    ++plans_made_;
+    return made;
+  };
+  return device.plans.find([&](const Plan& known) { return same(known.request, request); }, make).projector;
+}
+
+Schedule Engine::schedule(PlanRequest request, const Demand& demand, Index lanes, Index ranks) {
+  const Supply supply{host_limit_, given_limit_, lanes, std::min(lanes, std::ssize(devices_)), ranks};
+  Device& device = devices_.front();
+  std::shared_ptr<const Projector> projector = plan(device, request);
+  PieceSizes sizes = fit_pieces(*projector, demand, supply);
+  if (!sizes.fits && demand.parts.attenuation) {
+    request.keeps_attenuation = false;
+    projector = plan(device, request);
+    sizes = fit_pieces(*projector, demand, supply);
+  }
+  const std::string needed = memory_text(sizes.needed_bytes);
+  if (!sizes.fits &&
+      (demand.division != Division::pieces || demand.fixed_bytes + demand.bytes_per_slice > host_limit_)) {
+    const std::string need = demand.division == Division::none
+                                 ? text("the ", demand.slices, " slices are coupled, so they need ", needed)
+                             : demand.division == Division::batches
+                                 ? text("several beds, {uncertainty}, {scatter_smoothing} and {report} hold all ",
+                                        demand.slices, " slices at once, which needs ", needed)
+                                 : text("one slice at a time needs ", needed);
+    if (given_limit_ == host_limit_) {
+      throw InputError(need, ", but {memory_limit} is ", memory_text(host_limit_), ": raise it");
+    }
+    throw OutOfMemory(
+        text(need, ", but only ", memory_text(host_limit_), " is free: free some, or take fewer {slices}"));
+  }
+  if (!sizes.fits) {
+    log::warning("the back end's smallest workspace takes the memory to ", needed, ", past the limit of ",
+                 memory_text(host_limit_));
+  }
+  // Tables that are equal to the plan's need not be kept, or compared, again.
+  request.tables = projector->tables();
+  return {std::move(request), demand, sizes, device.planner.settings(*projector)};
+}
+
+std::shared_ptr<void> Engine::reserve(const Schedule& schedule) {
+  return gate_.enter(schedule.sizes.data_bytes, schedule.sizes.workspace_bytes);
+}
+
+std::shared_ptr<Engine::Device> Engine::take_device() {
+  std::unique_lock lock(mutex_);
+  const auto idle = [&] { return std::ranges::find(devices_, false, &Device::busy); };
+  freed_.wait(lock, [&] { return idle() != devices_.end(); });
+  Device& device = *idle();
+  device.busy = true;
+  return {&device, [this](Device* used) {
+            const std::lock_guard leaving(mutex_);
+            used->busy = false;
+            peak_device_bytes_ =
+                std::max<Index>(peak_device_bytes_, used->projector ? used->projector->peak_device_bytes() : 0);
+            freed_.notify_one();
+          }};
+}
+
+void Engine::Device::drop_workspace() {
+  reconstructor.reset();
+  projector.reset();
+}
+
+void Engine::solve(const Schedule& schedule, const std::function<void(const Solver&)>& work) {
+  const std::shared_ptr<Device> device = take_device();
+  PlanRequest request = schedule.request;
+  const bool divisible = schedule.demand.division != Division::none;
+  for (bool is_first_try = true;; is_first_try = false) {
+    std::shared_ptr<const Projector> projector = plan(*device, request);
+    if (projector != device->projector) {
+      device->drop_workspace();
+      device->projector = std::move(projector);
+      device->reconstructor.emplace(*device->projector);
+      device->most_batch_slices = is_first_try ? std::nullopt : device->most_batch_slices;
+    }
+    projector.reset();
+    const Index batch = std::min(schedule.sizes.batch, device->most_batch_slices.value_or(schedule.sizes.batch));
+    try {
+      work({*device->projector, *device->reconstructor, batch});
+      return;
+    } catch (const std::exception& error) {
+      // Whatever failed may have left the workspace half made.
+      device->reconstructor.emplace(*device->projector);
+      if (dynamic_cast<const OutOfMemory*>(&error) == nullptr &&
+          dynamic_cast<const std::bad_alloc*>(&error) == nullptr) {
+        throw;
+      }
+      if (divisible && batch > 1) {
+        device->most_batch_slices = batch / 2;
+        log::announce(log::Level::info, text("out of memory: trying again with ", batch / 2, " slices at a time"));
+      } else if (request.keeps_attenuation) {
+        // The last resort also frees every other plan.
+        request.keeps_attenuation = false;
+        device->drop_workspace();
+        device->plans.clear();
+      } else {
+        throw;
+      }
+    }
+  }
+}
+
+}  // namespace osem

@@ -1,0 +1,56 @@
+// Progress and time left, on one line of a terminal.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <mutex>
+#include <string>
+#include <utility>
+
+#include "data/support/stopwatch.hpp"
+
+namespace osem {
+
+/// Is told each further share of the work that is done. The shares add up to 1. Any thread may call it.
+using Advance = std::function<void(double share)>;
+
+/// For a part of the work, which is this share of the whole.
+inline Advance part_of(const Advance& whole, double share) {
+  return [whole, share](double done) { whole(done * share); };
+}
+
+/// For work that reports how far it is, from 0 to 1.
+inline std::function<void(double fraction)> by_fractions(const Advance& advance) {
+  return [advance, last = 0.0](double fraction) mutable { advance(fraction - std::exchange(last, fraction)); };
+}
+
+/// Such as 1:05 or 2:00:09.
+std::string clock_text(double seconds);
+
+/// It draws nothing with --quiet, when standard error is not a terminal, or for a job that ends at once.
+class ProgressBar {
+ public:
+  ProgressBar();
+  ProgressBar(const ProgressBar&) = delete;
+  ProgressBar& operator=(const ProgressBar&) = delete;
+  ~ProgressBar();
+
+  /// It must not outlive the bar.
+  [[nodiscard]] Advance advance();
+  /// For work that turns out to be done already, and so says nothing about the speed.
+  void skip(double share);
+  /// At the speed so far.
+  [[nodiscard]] double seconds_left() const;
+
+ private:
+  void draw();
+
+  bool enabled_;
+  std::atomic<double> done_ = 0;
+  std::atomic<double> skipped_ = 0;
+  Stopwatch since_start_;
+  std::mutex drawing_;
+  Stopwatch since_drawn_;
+};
+
+}  // namespace osem
