@@ -16,6 +16,8 @@
 
 namespace osem {
 
+enum class Content { image, scan, tables };
+
 struct GridSize {
   Index ny = 0;
   Index nx = 0;
@@ -83,7 +85,8 @@ struct FileSummary {
   bool has_image = false;
   std::vector<ArraySummary> arrays{};
   Attributes attributes{};
-  std::string format{};  ///< "HDF5", "DICOM", "Interfile", "NIfTI" or "NumPy".
+  std::vector<std::string> linked_files{};  ///< Other files that an HDF5 file's arrays are in.
+  std::string format{};                     ///< "HDF5", "DICOM", "Interfile", "NIfTI" or "NumPy".
 };
 
 }  // namespace osem

@@ -28,6 +28,8 @@ struct Exam {
   std::optional<double> tube_kvp{};  ///< Of a CT.
   /// Other DICOM attributes that a derived object keeps, by keyword, in UTF-8.
   std::map<std::string, std::string> dicom{};
+  /// It stems from a DICOM or Interfile file, whose path may be the patient's name.
+  bool is_clinical = false;
 
   /// The first tracer's, or empty.
   [[nodiscard]] std::string nuclide() const { return tracers.empty() ? "" : tracers.front().nuclide; }

@@ -248,7 +248,8 @@ Exam find_exam(const Attributes& attributes) {
   Exam exam{.start = find_moment(attributes, "start"),
             .corrected_to = find_corrected_to(attributes),
             .frame_of_reference = find_text(attributes, "frame_of_reference"),
-            .tube_kvp = find_number(attributes, "tube_kvp")};
+            .tube_kvp = find_number(attributes, "tube_kvp"),
+            .is_clinical = stems_from_clinic(attributes)};
   while (const std::optional<Tracer> tracer = find_tracer(attributes, tracer_prefix(exam.tracers.size()))) {
     exam.tracers.push_back(*tracer);
   }
@@ -305,6 +306,18 @@ Acquisition find_acquisition(const Attributes& attributes) {
   acquisition.intrinsic_fwhm_mm = find_number(attributes, "camera_intrinsic_fwhm_mm");
   acquisition.exam = find_exam(attributes);
   return acquisition;
+}
+
+std::optional<EnergyRange> find_energy_range(const Attributes& settings) {
+  const std::vector<std::string> ends = split(replaced(find_text(settings, "window_energies"), " keV", ""), '-');
+  const std::optional<double> lower = to_number(ends.front());
+  const std::optional<double> upper = to_number(ends.back());
+  return ends.size() == 2 && lower && upper > lower ? std::optional(EnergyRange{*lower, *upper}) : std::nullopt;
+}
+
+bool stems_from_clinic(const Attributes& attributes) {
+  constexpr std::array signs{identifiers_attribute, "dicom_attributes", "frame_of_reference", "from_scanner"};
+  return std::ranges::any_of(signs, [&](const char* sign) { return attributes.contains(sign); });
 }
 
 Attributes without_identity(Attributes attributes) {

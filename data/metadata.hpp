@@ -1,4 +1,4 @@
-// Units, studies and acquisitions as attributes, for formats that have no fields of their own for them.
+// Units, exams and acquisitions as attributes, for formats that have no fields of their own for them.
 // `describe` leaves out what is unknown, and each `find_` undoes it. Errors are InputError.
 #pragma once
 
@@ -13,7 +13,7 @@ Attributes describe(const VoxelSpacing& spacing);
 /// What a placement knows, without its numbers. All of it is given, so that it replaces what settings carry along.
 Attributes describe(const Placement& placement);
 Attributes describe(const Exam& exam);
-/// With its study, but without the times of its views, which are arrays.
+/// With its exam, but without the times of its views, which are arrays.
 Attributes describe(const Acquisition& acquisition);
 
 Units find_units(const Attributes& attributes);
@@ -23,7 +23,14 @@ Placement find_knowledge(const Attributes& attributes, Placement placement);
 Exam find_exam(const Attributes& attributes);
 Acquisition find_acquisition(const Attributes& attributes);
 
-/// Without the DICOM attributes of a study, which name the patient.
+/// The one range of the setting `window_energies`, such as "187.2-228.8 keV".
+std::optional<EnergyRange> find_energy_range(const Attributes& settings);
+
+/// What an output records if it stems from a DICOM or Interfile file: "withheld" or "kept".
+inline constexpr const char* identifiers_attribute = "identifiers";
+/// Whether a file or an array with these attributes stems from one.
+bool stems_from_clinic(const Attributes& attributes);
+/// Without the DICOM attributes of an exam, which name the patient.
 Attributes without_identity(Attributes attributes);
 
 /// One line of ASCII.

@@ -3,11 +3,7 @@
 
 #include <cfloat>
 
-#ifdef __CUDACC__
-#define OSEM_HOST_DEVICE __host__ __device__
-#else
-#define OSEM_HOST_DEVICE
-#endif
+#include "data/support/host_device.hpp"
 
 namespace osem {
 

@@ -43,6 +43,17 @@ Axes nearest_axes(const Placement& placement) {
 
 }  // namespace
 
+std::array<double, 16> affine_of(const Placement& placement) {
+  const auto& [x, y, z] = placement.steps_mm;
+  const Point& origin = placement.origin_mm;
+  return {x[0], y[0], z[0], origin[0], x[1], y[1], z[1], origin[1], x[2], y[2], z[2], origin[2], 0, 0, 0, 1};
+}
+
+Placement from_affine(std::span<const double> affine) {
+  const auto column = [&](std::size_t index) { return Point{affine[index], affine[4 + index], affine[8 + index]}; };
+  return {column(3), {column(0), column(1), column(2)}};
+}
+
 Point volume_centre(const ImageShape& shape, const Placement& placement) {
   const std::array sides{shape.nx, shape.ny, shape.slices};
   Point centre = placement.origin_mm;

@@ -6,6 +6,11 @@
 
 namespace osem {
 
+/// A 4 x 4 matrix in C order, from a voxel's (ix, iy, iz, 1) to the patient's mm.
+std::array<double, 16> affine_of(const Placement& placement);
+/// From its first three rows. The placement knows nothing but its numbers.
+Placement from_affine(std::span<const double> affine);
+
 Point volume_centre(const ImageShape& shape, const Placement& placement);
 Placement centred_on(Placement placement, const ImageShape& shape, const Point& centre);
 /// Whether it says which way its slices run. Rising ones are never a default.

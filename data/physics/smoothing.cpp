@@ -11,27 +11,82 @@
 namespace osem {
 namespace {
 
-/// From the middle outwards, to 4 sigma or the line's length.
-std::vector<double> gaussian_weights(double sigma, Index count) {
+/// The index within a line of `size` that a place in its endless mirrored copies shows.
+Index mirrored(Index place, Index size) {
+  const Index in_period = place - divide_down(place, 2 * size) * 2 * size;
+  return in_period < size ? in_period : 2 * size - 1 - in_period;
+}
+
+/// sums = the weighted sum of the rows that row_at(offset) points to. In double, the faint background that OS-EM
+/// leaves makes no denormal products, which are slow.
+template <class RowAt>
+void sum_rows(const std::vector<double>& weights, RowAt row_at, std::span<double> sums) {
+  const double* middle = row_at(0);
+  std::transform(middle, middle + sums.size(), sums.begin(),
+                 [weight = weights[0]](double value) { return weight * value; });
+  for (Index tap = 1; tap < std::ssize(weights); ++tap) {
+    const double weight = weights[tap];
+    const double* before = row_at(-tap);
+    const double* after = row_at(tap);
+    for (std::size_t x = 0; x < sums.size(); ++x) {
+      sums[x] += weight * (before[x] + after[x]);
+    }
+  }
+}
+
+/// For each place in a line, the sum of the weights that fall within the line.
+std::vector<double> weights_within(const std::vector<double>& weights, Index size) {
+  const Index margin = std::ssize(weights) - 1;
+  std::vector<double> ones(size + 2 * margin);
+  std::fill_n(ones.begin() + margin, size, 1);
+  std::vector<double> sums(size);
+  sum_rows(
+      weights, [&](Index offset) { return &ones[margin + offset]; }, sums);
+  return sums;
+}
+
+}  // namespace
+
+std::vector<double> gaussian_weights(double sigma, Index reach) {
   std::vector<double> weights{1};
-  for (Index tap = 1; tap < count && static_cast<double>(tap) <= 4 * sigma; ++tap) {
+  for (Index tap = 1; tap <= reach; ++tap) {
     weights.push_back(std::exp(-std::pow(static_cast<double>(tap) / sigma, 2) / 2));
   }
   return weights;
 }
 
-/// Blurs `count` values, `stride` apart.
-void smooth_line(float* values, Index count, Index stride, const std::vector<double>& weights) {
-  std::vector<float> line(count);
-  for (Index index = 0; index < count; ++index) {
-    line[index] = values[index * stride];
+void blur(const Sheet& sheet, const std::vector<double>& across_rows, const std::vector<double>& along_rows,
+          Edge edge) {
+  const bool mirrors = edge == Edge::mirror;
+  const Index width = sheet.width;
+  Buffer<double> copy((sheet.rows + 1) * width, 0.0);  // The last row stays 0.
+  for (Index row = 0; row < sheet.rows; ++row) {
+    std::copy_n(sheet.first + row * sheet.stride, width, &copy[row * width]);
   }
-  for (Index index = 0; index < count; ++index) {
-    values[index * stride] = smoothed(line.data(), index, count, 1, weights.data(), std::ssize(weights));
+  const std::vector<double> of_row = mirrors ? std::vector<double>() : weights_within(across_rows, sheet.rows);
+  const std::vector<double> of_column = mirrors ? std::vector<double>() : weights_within(along_rows, width);
+  const Index margin = std::ssize(along_rows) - 1;
+  Buffer<double> padded(width + 2 * margin, 0.0);
+  Buffer<double> sums(width);
+  const std::span<double> line(&padded[margin], width);
+  for (Index row = 0; row < sheet.rows; ++row) {
+    const auto neighbour = [&](Index offset) {
+      const Index shown = mirrored(row + offset, sheet.rows);
+      return &copy[(mirrors || shown == row + offset ? shown : sheet.rows) * width];
+    };
+    sum_rows(across_rows, neighbour, line);
+    if (mirrors) {
+      std::reverse_copy(line.begin(), line.begin() + margin, padded.begin());
+      std::reverse_copy(line.end() - margin, line.end(), padded.end() - margin);
+    }
+    const auto shifted = [&](Index offset) { return line.data() + offset; };
+    sum_rows(along_rows, shifted, sums);
+    for (Index x = 0; x < std::ssize(of_column); ++x) {
+      sums[x] /= of_row[row] * of_column[x];
+    }
+    std::ranges::transform(sums, sheet.first + row * sheet.stride, [](double sum) { return static_cast<float>(sum); });
   }
 }
-
-}  // namespace
 
 ViewSmoothing::ViewSmoothing(const ScanShape& shape, Range active, const ScanGeometry& geometry, double fwhm_mm)
     : active_rows(clipped(active, {0, shape.slices})) {
@@ -44,20 +99,20 @@ ViewSmoothing::ViewSmoothing(const ScanShape& shape, Range active, const ScanGeo
     throw InputError(
         "smoothing the scatter needs the scan's bin_size_mm and slice_size_mm: give them, or do not smooth");
   }
-  along_row = gaussian_weights(fwhm_mm / fwhm_per_sigma / bin_size_mm, shape.bins);
-  across_rows = gaussian_weights(fwhm_mm / fwhm_per_sigma / row_size_mm, shape.slices);
+  const auto weights = [&](double size_mm, Index count) {
+    const double sigma = fwhm_mm / fwhm_per_sigma / size_mm;
+    return gaussian_weights(sigma, static_cast<Index>(std::min(reach_sigmas * sigma, static_cast<double>(count - 1))));
+  };
+  along_row = weights(bin_size_mm, shape.bins);
+  across_rows = weights(row_size_mm, shape.slices);
 }
 
 void ViewSmoothing::apply(const ScanShape& shape, std::span<float> values) const {
-  const Index row_stride = shape.views * shape.bins;
   parallel_for(shape.slices > 0 ? shape.views : 0, [&](Index view) {
-    float* corner = &values[view * shape.bins];
-    for (Index row = 0; row < shape.slices; ++row) {
-      smooth_line(corner + row * row_stride, shape.bins, 1, along_row);
-    }
-    for (Index bin = 0; bin < shape.bins; ++bin) {
-      smooth_line(corner + bin, shape.slices, row_stride, across_rows);
-    }
+    const Sheet sheet{&values[view * shape.bins], shape.slices, shape.views * shape.bins, shape.bins};
+    // In two passes, which round as `smoothed` does.
+    blur(sheet, {1}, along_row, Edge::nothing);
+    blur(sheet, across_rows, {1}, Edge::nothing);
   });
 }
 

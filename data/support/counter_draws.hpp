@@ -5,7 +5,7 @@
 #include <cmath>
 #include <cstdint>
 
-#include "data/model.hpp"
+#include "data/support/host_device.hpp"
 #include "data/support/index.hpp"
 
 namespace osem {

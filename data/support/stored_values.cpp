@@ -2,18 +2,13 @@
 
 #include <limits>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include "data/support/validity.hpp"
 
 namespace osem {
 
-std::string extents_text(const Extents& extents) {
-  std::string list;
-  for (const Index extent : extents) {
-    list += text(list.empty() ? "" : ", ", extent);
-  }
-  return "[" + list + "]";
-}
+std::string extents_text(const Extents& extents) { return fmt::format("[{}]", fmt::join(extents, ", ")); }
 
 Buffer<std::int32_t> to_indices(const std::string& array, std::span<const double> values, const Extents& shape) {
   const auto is_bad = [](double value) {

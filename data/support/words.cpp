@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <charconv>
+#include <cmath>
+
 #include "data/support/error.hpp"
 
 namespace osem {
@@ -39,6 +42,22 @@ std::vector<std::string> split(std::string_view words, char separator) {
   }
   parts.emplace_back(words);
   return parts;
+}
+
+std::vector<std::string> fields_of(std::string_view words, std::string_view separators) {
+  std::vector<std::string> fields;
+  for (std::size_t begin = 0; (begin = words.find_first_not_of(separators, begin)) != std::string_view::npos;) {
+    begin += fields.emplace_back(words.substr(begin, words.find_first_of(separators, begin) - begin)).size();
+  }
+  return fields;
+}
+
+std::optional<double> to_number(std::string_view word) {
+  word.remove_prefix(word.starts_with('+') ? 1 : 0);
+  double number = 0;
+  const char* last = word.data() + word.size();
+  const auto [stop, error] = std::from_chars(word.data(), last, number);
+  return error == std::errc{} && stop == last && std::isfinite(number) ? std::optional(number) : std::nullopt;
 }
 
 std::string joined(std::span<const std::string> parts, std::string_view separator) {

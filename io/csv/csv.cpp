@@ -1,8 +1,6 @@
 #include "io/csv/csv.hpp"
 
 #include <algorithm>
-#include <charconv>
-#include <cmath>
 
 #include "data/support/limits.hpp"
 #include "io/support/text_file.hpp"
@@ -10,7 +8,7 @@
 namespace osem {
 namespace {
 
-std::vector<CsvRow> split(const std::string& content, char separator) {
+std::vector<CsvRow> parse_rows(const std::string& content, char separator) {
   std::vector<CsvRow> rows;
   Index line = 1;
   CsvRow row{line};
@@ -62,15 +60,8 @@ Index count_numbers(const CsvTable& table) {
 }  // namespace
 
 std::optional<double> CsvTable::number(std::string_view cell) const {
-  std::string digits(cell.substr(cell.starts_with('+') ? 1 : 0));
-  if (digits.find(decimal_comma ? '.' : ',') != std::string::npos || digits.ends_with(',')) {
-    return std::nullopt;
-  }
-  std::ranges::replace(digits, ',', '.');
-  double value = 0;
-  const char* end = digits.data() + digits.size();
-  const auto [stop, error] = std::from_chars(digits.data(), end, value);
-  return error == std::errc{} && stop == end && std::isfinite(value) ? std::optional(value) : std::nullopt;
+  const bool has_other_mark = cell.find(decimal_comma ? '.' : ',') != std::string_view::npos || cell.ends_with(',');
+  return has_other_mark ? std::nullopt : to_number(replaced(cell, ",", "."));
 }
 
 Index CsvTable::count_numbers(const CsvRow& row) const {
@@ -78,8 +69,7 @@ Index CsvTable::count_numbers(const CsvRow& row) const {
 }
 
 CsvTable read_csv(const FilePath& file) {
-  // A minus sign and a no-break space, as typeset.
-  const std::string content = replaced(replaced(read_text(file), "\xE2\x88\x92", "-"), "\xC2\xA0", " ") + '\n';
+  const std::string content = replaced(read_text(file), "\xE2\x88\x92", "-") + '\n';  // A minus sign, as typeset.
   CsvTable best;
   Index most = -1;
   for (const char separator : {';', '\t', '|', ',', ' '}) {
@@ -87,7 +77,7 @@ CsvTable read_csv(const FilePath& file) {
     if (separator == ',' && most > std::ranges::count(content, '\n') / 2) {
       break;
     }
-    CsvTable table{split(content, separator)};
+    CsvTable table{parse_rows(content, separator)};
     for (const bool decimal_comma : {false, true}) {
       table.decimal_comma = decimal_comma;
       if (const Index numbers = count_numbers(table); numbers > most) {

@@ -3,18 +3,12 @@
 #include <algorithm>
 #include <array>
 
-#include <sstream>
 #include "data/support/words.hpp"
 #include "io/support/named_path.hpp"
 #include "io/support/text_file.hpp"
 
 namespace osem {
 namespace {
-
-bool is_there(const FilePath& path) {
-  std::error_code error;
-  return exists(path, error);
-}
 
 /// Without a comment, the empty cells that a spreadsheet adds, or quotes.
 std::string only_cell(std::string line) {
@@ -41,36 +35,21 @@ bool is_title(const std::string& cell) {
   return cell.find_first_of("/\\.") == std::string::npos && titles > 0 && (is_phrase || titles == std::ssize(words));
 }
 
-bool is_utf8(const std::string& words) {
-  try {
-    std::ignore = FilePath(words).u32string();
-    return true;
-  } catch (const std::filesystem::filesystem_error&) {
-    return false;
-  }
-}
-
 std::vector<FilePath> read_paths(const FilePath& list) {
   std::vector<FilePath> paths;
-  std::istringstream lines(read_text(list));
-  Index number = 0;
-  for (std::string line; std::getline(lines, line);) {
-    ++number;
+  for (std::string line : fields_of(read_text(list), "\n")) {
     line = trimmed(line);
     // Whatever it looks like, a file's true name is taken as it is.
     if (!line.empty() && !line.starts_with('#') && is_there(named_path(list, line))) {
       paths.push_back(named_path(list, line));
       continue;
     }
-    const std::string cell = only_cell(replaced(line, "\xC2\xA0", " "));
+    const std::string cell = only_cell(line);
     const FilePath path = named_path(list, cell);
     const bool is_missing = !is_there(path);
     const bool is_heading = paths.empty() && (is_title(cell) || line.starts_with("sep="));
     if (cell.empty() || line.starts_with('#') || (is_missing && (is_heading || cell.starts_with('#')))) {
       continue;
-    }
-    if (is_missing && !is_utf8(cell)) {
-      throw InputError("line ", number, " is not in UTF-8, and names no file: save the list as UTF-8");
     }
     paths.push_back(path);
   }

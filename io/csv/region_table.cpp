@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 #include "data/metadata.hpp"
+#include "data/support/words.hpp"
 #include "io/csv/csv.hpp"
 
 namespace osem {
@@ -71,11 +72,7 @@ std::string region_text(const RegionTable& table) {
       lines[row] += std::string(width - cells[row][column].size(), ' ') + cells[row][column];
     }
   }
-  std::string result;
-  for (const std::string& line : lines) {
-    result += line + '\n';
-  }
-  return result;
+  return joined(lines, "\n") + '\n';
 }
 
 std::string region_csv(const RegionTable& table) {
@@ -100,11 +97,6 @@ std::string region_csv(const RegionTable& table) {
     result += csv_line(cells);
   }
   return result;
-}
-
-void write_region_csv(const OutputFile& file, const RegionTable& table) {
-  const std::string csv = region_csv(table);
-  file.write([&](const FilePath& temporary) { write_bytes(temporary, {std::as_bytes(std::span(csv))}); });
 }
 
 }  // namespace osem

@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "data/regions.hpp"
-#include "io/output/output_file.hpp"
 
 namespace osem {
 
@@ -16,6 +15,5 @@ std::string region_text(const RegionTable& table);
 
 /// For programs: always the same columns, with an empty cell for what is unknown.
 std::string region_csv(const RegionTable& table);
-void write_region_csv(const OutputFile& file, const RegionTable& table);
 
 }  // namespace osem

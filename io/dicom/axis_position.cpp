@@ -30,13 +30,12 @@ constexpr std::array postures{
 
 /// Which way is up from the table, whichever end of the patient goes in first.
 Spot upwards(const Item& root, std::vector<Finding>& findings) {
-  const Item code =
-      root.item(tags::patient_orientation_code_sequence).item(tags::patient_orientation_modifier_code_sequence);
-  const std::string meaning = code.text(tags::code_meaning);
+  const Item code = root.item(DCM_PatientOrientationCodeSequence).item(DCM_PatientOrientationModifierCodeSequence);
+  const std::string meaning = code.text(DCM_CodeMeaning);
   const std::vector<std::string> words = words_of(meaning);
-  const std::string position = root.text(tags::patient_position);
+  const std::string position = root.text(DCM_PatientPosition);
   for (const Posture& posture : postures) {
-    if (std::ranges::count(posture.codes, code.text(tags::code_value)) > 0 ||
+    if (std::ranges::count(posture.codes, code.text(DCM_CodeValue)) > 0 ||
         (!words.empty() && words[0] == posture.word) || position == text("HF", posture.term) ||
         position == text("FF", posture.term)) {
       return {posture.up[0], posture.up[1]};
@@ -88,7 +87,7 @@ std::optional<Spot> likeliest_axis(const std::vector<FirstFrame>& frames, Maker 
   }
   if (!is_shared) {
     if (axes.empty()) {
-      header.findings.push_back(doubt(Check::position, "the detectors disagree in ", tags::image_position_patient,
+      header.findings.push_back(doubt(Check::position, "the detectors disagree in ", Tag(DCM_ImagePositionPatient),
                                       ", so the axis of rotation has no known place in the patient"));
     }
     return axes.empty() ? std::nullopt : std::optional(axes.front());
@@ -96,7 +95,7 @@ std::optional<Spot> likeliest_axis(const std::vector<FirstFrame>& frames, Maker 
   std::erase_if(axes, [&](const Spot& axis) { return std::abs(axis.x()) >= near_mm; });
   if (axes.empty()) {
     if (std::abs(from_grid.x()) > half_width / 2) {
-      header.findings.push_back(doubt(Check::position, tags::image_position_patient, " puts the axis of rotation ",
+      header.findings.push_back(doubt(Check::position, Tag(DCM_ImagePositionPatient), " puts the axis of rotation ",
                                       from_grid.x(), " mm aside: check that the image lies on the CT"));
     }
     return from_grid;
@@ -104,7 +103,7 @@ std::optional<Spot> likeliest_axis(const std::vector<FirstFrame>& frames, Maker 
   std::ranges::stable_sort(axes, {}, [](const Spot& axis) { return axis.norm(); });
   if (axes.size() > 1 && axes[0].norm() > near_mm) {
     header.findings.push_back(doubt(
-        Check::position, tags::image_position_patient, " puts the axis of rotation at y = ", axes[0].y(),
+        Check::position, Tag(DCM_ImagePositionPatient), " puts the axis of rotation at y = ", axes[0].y(),
         " mm, or by another convention at ", axes[1].y(), "; the first is used: check that the image lies on the CT"));
   }
   return axes[0];
@@ -114,12 +113,12 @@ std::optional<Spot> find_axis(const Item& root, const std::vector<FirstFrame>& f
                               ScanHeader& header) {
   const Maker maker = maker_of(root);
   const Spot given = spot_of(frames.front());
-  const std::optional<double> height = root.item(tags::rotation_information_sequence).number(tags::table_height);
+  const std::optional<double> height = root.item(DCM_RotationInformationSequence).number(DCM_TableHeight);
   if (!height || maker == Maker::ge || (maker != Maker::siemens && given.y() != 0)) {
     return likeliest_axis(frames, maker, half_width, header);
   }
   header.notes.push_back(
-      text("the axis of rotation is ", tags::table_height, " above the origin, as Siemens places it"));
+      text("the axis of rotation is ", Tag(DCM_TableHeight), " above the origin, as Siemens places it"));
   // x is either the axis's own, or that of a corner of a detector that is centred on x = 0.
   return Spot(Spot(std::abs(given.x()) < half_width / 4 ? given.x() : 0, 0) + *height * upwards(root, header.findings));
 }

@@ -1,13 +1,9 @@
 #include "io/dicom/character_set.hpp"
 
-#include <iconv.h>
-
 #include <algorithm>
 #include <array>
-#include <cstdint>
-#include <stdexcept>
 
-#include "data/support/error.hpp"
+#include "io/support/text_file.hpp"
 
 namespace osem::dicom {
 namespace {
@@ -39,30 +35,13 @@ const CharacterSet& find_set(Matches matches, const CharacterSet& otherwise) {
   return found == character_sets.end() ? otherwise : *found;
 }
 
-std::string decoded(std::string bytes, const char* encoding) {
-  iconv_t converter = iconv_open("UTF-8//IGNORE", encoding);
-  if (reinterpret_cast<std::intptr_t>(converter) == -1) {
-    throw std::runtime_error(text("iconv cannot decode ", encoding, ": install the C library's gconv modules"));
-  }
-  constexpr std::size_t longest_character = 4;
-  std::string result(longest_character * bytes.size(), '\0');
-  char* from = bytes.data();
-  char* to = result.data();
-  std::size_t from_left = bytes.size();
-  std::size_t to_left = result.size();
-  iconv(converter, &from, &from_left, &to, &to_left);
-  iconv_close(converter);
-  result.resize(result.size() - to_left);
-  return result;
-}
-
 }  // namespace
 
 bool is_ascii(std::string_view stored) {
   return std::ranges::all_of(stored, [](unsigned char byte) { return byte < 0x80 && byte != escape; });
 }
 
-std::string to_utf8(std::string_view stored, std::string_view declared) {
+std::string decoded(std::string_view stored, std::string_view declared) {
   const std::string_view first_term = declared.substr(0, declared.find('\\'));
   const CharacterSet& first =
       find_set([&](const CharacterSet& set) { return first_term.ends_with(set.term); }, character_sets.front());
@@ -78,9 +57,9 @@ std::string to_utf8(std::string_view stored, std::string_view declared) {
       run.remove_prefix(1 + set.sequence.size());
     }
     // A return to ASCII leaves the first set's upper half in force.
-    result += decoded(std::string(run), set.sequence == "(B" ? first.encoding : set.encoding);
+    result += to_utf8(std::string(run), set.sequence == "(B" ? first.encoding : set.encoding);
   }
-  return result;
+  return replaced(result, replacement_character, "");
 }
 
 }  // namespace osem::dicom

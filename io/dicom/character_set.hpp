@@ -10,6 +10,6 @@ namespace osem::dicom {
 bool is_ascii(std::string_view stored);
 
 /// `declared` is Specific Character Set. Latin-1 stands for the default, and bytes that the set lacks are left out.
-std::string to_utf8(std::string_view stored, std::string_view declared);
+std::string decoded(std::string_view stored, std::string_view declared);
 
 }  // namespace osem::dicom

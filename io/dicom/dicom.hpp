@@ -2,17 +2,12 @@
 // In a build without DCMTK, all but is_dicom and find_files throw InputError with the remedy.
 #pragma once
 
-#include <vector>
-
-#include "data/acquisition.hpp"
-#include "data/contents.hpp"
-#include "data/support/file_error.hpp"
-#include "data/volume.hpp"
+#include "io/support/format_parts.hpp"
 
 namespace osem::dicom {
 
-/// Judges by the first bytes. A folder is DICOM if find_files finds any.
-bool is_dicom(const FilePath& file_or_folder);
+/// Judges by the first bytes.
+bool is_dicom(const InputFile& file);
 /// A folder's DICOM files, in order of name. If it has none of its own, those of the folders below it.
 std::vector<FilePath> find_files(const FilePath& folder);
 
@@ -21,12 +16,11 @@ void check_available();
 
 FileSummary read_summary(const FilePath& file_or_folder);
 
-ScanHeader read_scan_header(const FilePath& file);
-ScanArrays read_scan_arrays(const FilePath& file, Range rows, StackIndex stack);
+std::shared_ptr<const ScanSource> open_scan(const FilePath& file_or_folder);
 
 /// A series in a folder, or one multi-frame file.
 Volume read_volume(const FilePath& file_or_folder);
 /// Writes an NM RECON TOMO object.
-void write_volume(const FilePath& temporary, const Volume& volume, const Attributes& settings);
+void write_volume(const Destination& destination, const VolumeView& volume, const Attributes& settings);
 
 }  // namespace osem::dicom

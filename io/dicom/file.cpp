@@ -2,6 +2,7 @@
 
 #include <dcmtk/dcmdata/dccodec.h>
 #include <dcmtk/dcmdata/dcdatset.h>
+#include <dcmtk/dcmdata/dcfcache.h>
 #include <dcmtk/dcmdata/dcfilefo.h>
 #include <dcmtk/dcmdata/dcpixel.h>
 #include <dcmtk/dcmdata/dcpixseq.h>
@@ -14,6 +15,7 @@
 #include <cerrno>
 #include <cstring>
 #include <limits>
+#include <map>
 #include <random>
 #include <system_error>
 
@@ -23,8 +25,7 @@
 namespace osem::dicom {
 namespace {
 
-const DcmTagKey pixel_data_key(tags::pixel_data.group, tags::pixel_data.element);
-constexpr const char* decompress_remedy = "export it uncompressed, or decompress it with `gdcmconv {raw} IN OUT`";
+constexpr const char* decompress_remedy = "export it uncompressed, or decompress it with `gdcmconv -w IN OUT`";
 
 /// DCMTK's settings are global. This runs at the first use, so that other formats do not wait for the dictionary.
 void prepare_dcmtk() {
@@ -35,7 +36,7 @@ void prepare_dcmtk() {
     DcmRLEDecoderRegistration::registerCodecs();
     DJDecoderRegistration::registerCodecs();
     DJLSDecoderRegistration::registerCodecs();
-    if (DcmTag(tags::rows.group, tags::rows.element).getEVR() != EVR_US) {
+    if (DcmTag(DCM_Rows).getEVR() != EVR_US) {
       throw std::runtime_error("DCMTK cannot find its dictionary: set DCMDICTPATH to the path of dicom.dic");
     }
     return true;
@@ -44,7 +45,7 @@ void prepare_dcmtk() {
 
 DcmPixelData* find_pixels(DcmDataset& dataset) {
   DcmElement* element = nullptr;
-  dataset.findAndGetElement(pixel_data_key, element);
+  dataset.findAndGetElement(DCM_PixelData, element);
   return dynamic_cast<DcmPixelData*>(element);
 }
 
@@ -77,13 +78,13 @@ struct BitLayout {
 };
 
 BitLayout read_layout(const Item& root) {
-  const Index allocated = read_size(root, tags::bits_allocated, 64);
+  const Index allocated = read_size(root, DCM_BitsAllocated, 64);
   if (allocated != 8 && allocated != 16 && allocated != 32) {
-    throw InputError(text(tags::bits_allocated), " is ", allocated, ": osem reads 8, 16 or 32 bits");
+    throw InputError(text(Tag(DCM_BitsAllocated)), " is ", allocated, ": osem reads 8, 16 or 32 bits");
   }
-  const Index stored = read_size(root, tags::bits_stored, allocated, allocated);
-  const Index high = read_size(root, tags::high_bit, allocated - 1, stored - 1);
-  return {allocated, stored, std::max(high, stored - 1), root.number(tags::pixel_representation) == 1};
+  const Index stored = read_size(root, DCM_BitsStored, allocated, allocated);
+  const Index high = read_size(root, DCM_HighBit, allocated - 1, stored - 1);
+  return {allocated, stored, std::max(high, stored - 1), root.number(DCM_PixelRepresentation) == 1};
 }
 
 /// Each value is shifted to the top of a word and back, which drops the unused bits and spreads the sign.
@@ -103,14 +104,22 @@ void unpack(const std::byte* bytes, const BitLayout& bits, std::span<float> valu
 
 }  // namespace
 
+struct File::Parsed : DcmFileFormat {
+  DcmFileCache open_file;
+  std::map<Index, Buffer<std::byte>> decoded;  ///< Frames that the file holds compressed.
+  Index kept_bytes = 0;
+};
+
 File::File() {
   prepare_dcmtk();
-  file_ = std::make_unique<DcmFileFormat>();
+  file_ = std::make_unique<Parsed>();
 }
 
-File::File(const FilePath& path) : File() {
+File::File(const FilePath& path, Index kept_bytes) : File() {
+  file_->kept_bytes = kept_bytes;
   // To DCMTK, the name "-" means standard input.
-  const OFCondition status = file_->loadFile(absolute(path).c_str());
+  const OFCondition status = file_->loadFile(absolute(path).c_str(), EXS_Unknown, EGL_noChange,
+                                             std::max(DCM_MaxReadLength, static_cast<Uint32>(kept_bytes)));
   if (status.bad()) {
     throw InputError("is DICOM, but damaged or cut short (", status.text(), "): copy or export it again");
   }
@@ -127,21 +136,19 @@ std::string File::transfer_syntax() const { return DcmXfer(file_->getDataset()->
 bool File::is_lossy() const {
   const E_TransferSyntax syntax = file_->getDataset()->getOriginalXfer();
   return syntax == EXS_JPEGProcess1 || syntax == EXS_JPEGProcess2_4 || syntax == EXS_JPEGLSLossy ||
-         root().text(tags::lossy_image_compression) == "01";
+         root().text(DCM_LossyImageCompression) == "01";
 }
-
-bool File::has_frames() const { return find_pixels(*file_->getDataset()) != nullptr; }
 
 ImageShape File::shape() const {
   DcmPixelData* pixels = find_pixels(*file_->getDataset());
   if (pixels == nullptr) {
-    throw InputError("has no ", tags::pixel_data, ", so it is not an image or is cut short: copy or export it again");
+    throw InputError("has no ", Tag(DCM_PixelData), ", so it is not an image or is cut short: copy or export it again");
   }
-  if (root().number(tags::samples_per_pixel).value_or(1) != 1) {
+  if (root().number(DCM_SamplesPerPixel).value_or(1) != 1) {
     throw InputError("is a colour picture, such as a screen capture: export the original data");
   }
-  const ImageShape shape{read_size(root(), tags::number_of_frames, limits::slices, 1),
-                         read_size(root(), tags::rows, limits::bins), read_size(root(), tags::columns, limits::bins)};
+  const ImageShape shape{read_size(root(), DCM_NumberOfFrames, limits::slices, 1),
+                         read_size(root(), DCM_Rows, limits::bins), read_size(root(), DCM_Columns, limits::bins)};
   check_shape(shape);
   const Index frame_bytes = shape.ny * shape.nx * read_layout(root()).allocated / 8;
   const std::optional<Index> fragments = count_fragments(*pixels);
@@ -152,7 +159,7 @@ ImageShape File::shape() const {
   const Index bytes = fragments ? 0 : pixels->getLength();
   // More than a byte of padding would mean that the sizes are wrong, and the rows out of step.
   if (fragments ? *fragments < shape.slices : bytes / 2 != divide_up(shape.slices * frame_bytes, 2)) {
-    throw InputError(text(tags::pixel_data), " has ", fragments.value_or(bytes), fragments ? " fragments" : " bytes",
+    throw InputError(text(Tag(DCM_PixelData)), " has ", fragments.value_or(bytes), fragments ? " fragments" : " bytes",
                      ", which does not fit ", shape.slices, " frames of ", shape.ny, " x ", shape.nx, " ", value_type(),
                      ": copy or export the file again");
   }
@@ -172,22 +179,26 @@ void File::read_frame(Index frame, std::span<float> values) const {
   DcmDataset& dataset = *file_->getDataset();
   DcmPixelData& pixels = *find_pixels(dataset);
   const BitLayout bits = read_layout(root());
-  OFCondition status = EC_Normal;
-  // A frame in several fragments cannot always be found without decoding those before it.
+  Buffer<std::byte> bytes = std::move(file_->decoded[frame]);
   const std::optional<Index> fragments = count_fragments(pixels);
-  if (fragments && static_cast<double>(*fragments) != root().number(tags::number_of_frames).value_or(1)) {
-    status = dataset.chooseRepresentation(EXS_LittleEndianExplicit, nullptr);
-  }
-  Buffer<std::byte> bytes(round_up(std::ssize(values) * bits.allocated / 8, 2), std::byte{});
-  if (status.good()) {
-    Uint32 first_fragment = 0;
-    OFString colour_model;
-    status = pixels.getUncompressedFrame(&dataset, static_cast<Uint32>(frame), first_fragment, bytes.data(),
-                                         static_cast<Uint32>(bytes.size()), colour_model);
-  }
-  if (status.bad()) {
-    throw InputError("frame ", frame + 1, " cannot be decoded from ", transfer_syntax(), " (", status.text(),
-                     "): ", decompress_remedy);
+  if (bytes.empty()) {
+    // A frame in several fragments cannot always be found without decoding those before it.
+    const bool is_scattered =
+        fragments && static_cast<double>(*fragments) != root().number(DCM_NumberOfFrames).value_or(1);
+    OFCondition status = is_scattered ? dataset.chooseRepresentation(EXS_LittleEndianExplicit, nullptr) : EC_Normal;
+    bytes.assign(round_up(std::ssize(values) * bits.allocated / 8, 2), std::byte{});
+    if (status.good()) {
+      Uint32 first_fragment = 0;
+      OFString colour_model;
+      // A series has too many files to hold open.
+      status = pixels.getUncompressedFrame(&dataset, static_cast<Uint32>(frame), first_fragment, bytes.data(),
+                                           static_cast<Uint32>(bytes.size()), colour_model,
+                                           file_->kept_bytes > 0 ? &file_->open_file : nullptr);
+    }
+    if (status.bad()) {
+      throw InputError("frame ", frame + 1, " cannot be decoded from ", transfer_syntax(), " (", status.text(),
+                       "): ", decompress_remedy);
+    }
   }
   if (bits.allocated == 8) {
     unpack<std::uint8_t>(bytes.data(), bits, values);
@@ -196,10 +207,13 @@ void File::read_frame(Index frame, std::span<float> values) const {
   } else {
     unpack<std::uint32_t>(bytes.data(), bits, values);
   }
+  if (fragments && std::ssize(file_->decoded) * std::ssize(bytes) <= file_->kept_bytes) {
+    file_->decoded[frame] = std::move(bytes);
+  }
 }
 
 void File::set_frames(std::span<const std::uint16_t> values) const {
-  const OFCondition status = file_->getDataset()->putAndInsertUint16Array(pixel_data_key, values.data(), values.size());
+  const OFCondition status = file_->getDataset()->putAndInsertUint16Array(DCM_PixelData, values.data(), values.size());
   if (status.bad()) {
     throw std::runtime_error(text("cannot store the image as DICOM: ", status.text()));
   }

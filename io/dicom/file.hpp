@@ -9,8 +9,6 @@
 #include "data/support/file_error.hpp"
 #include "io/dicom/item.hpp"
 
-class DcmFileFormat;
-
 namespace osem::dicom {
 
 /// One thread at a time may use a File. Errors are InputError, without the file's name.
@@ -18,8 +16,9 @@ class File {
  public:
   /// An empty one, to fill and save.
   File();
-  /// Reads the attributes. Frames stay on disk until they are asked for.
-  explicit File(const FilePath& path);
+  /// Reads the attributes. Frames stay on disk until they are asked for, except that it keeps up to `kept_bytes` of
+  /// them in memory, decoded.
+  explicit File(const FilePath& path, Index kept_bytes = 0);
   File(File&&) noexcept;
   File& operator=(File&&) noexcept;
   ~File();
@@ -28,7 +27,6 @@ class File {
   [[nodiscard]] std::string transfer_syntax() const;
   [[nodiscard]] bool is_lossy() const;
 
-  [[nodiscard]] bool has_frames() const;
   /// Frames, rows and columns. Throws unless the file holds that many values, of a kind that osem decodes.
   [[nodiscard]] ImageShape shape() const;
   /// Such as "uint16".
@@ -41,7 +39,8 @@ class File {
   void save(const FilePath& path) const;
 
  private:
-  std::unique_ptr<DcmFileFormat> file_;
+  struct Parsed;
+  std::unique_ptr<Parsed> file_;
 };
 
 std::string new_uid();

@@ -35,16 +35,16 @@ std::vector<Index> read_vector(const Item& root, Tag vector, Index frames) {
 }
 
 FrameOrder read_frame_order(const Item& root, Index frames) {
-  const auto window = read_dimension(root, tags::energy_window_vector, tags::number_of_energy_windows, frames);
-  const auto head = read_dimension(root, tags::detector_vector, tags::number_of_detectors, frames);
-  const auto rotation = read_dimension(root, tags::rotation_vector, tags::number_of_rotations, frames);
-  const auto interval = read_dimension(root, tags::rr_interval_vector, tags::number_of_rr_intervals, frames);
-  const auto slot = read_dimension(root, tags::time_slot_vector, tags::number_of_time_slots, frames);
+  const auto window = read_dimension(root, DCM_EnergyWindowVector, DCM_NumberOfEnergyWindows, frames);
+  const auto head = read_dimension(root, DCM_DetectorVector, DCM_NumberOfDetectors, frames);
+  const auto rotation = read_dimension(root, DCM_RotationVector, DCM_NumberOfRotations, frames);
+  const auto interval = read_dimension(root, DCM_RRIntervalVector, DCM_NumberOfRRIntervals, frames);
+  const auto slot = read_dimension(root, DCM_TimeSlotVector, DCM_NumberOfTimeSlots, frames);
   // XMedCon numbers views as if they were slices.
-  const auto step = read_vector(
-      root, root.text(tags::angular_view_vector).empty() ? tags::slice_vector : tags::angular_view_vector, frames);
+  const auto step =
+      read_vector(root, root.text(DCM_AngularViewVector).empty() ? DCM_SliceVector : DCM_AngularViewVector, frames);
   if (step.empty()) {
-    throw InputError("has no ", tags::angular_view_vector, " to place its frames: export it again");
+    throw InputError("has no ", Tag(DCM_AngularViewVector), " to place its frames: export it again");
   }
   const auto [first_interval, last_interval] = std::ranges::minmax(interval);
 
@@ -90,7 +90,7 @@ FrameOrder read_frame_order(const Item& root, Index frames) {
 }
 
 std::vector<SweepItems> find_items(const Item& root, const FrameOrder& order) {
-  const std::vector<Item> rotations = root.items(tags::rotation_information_sequence);
+  const std::vector<Item> rotations = root.items(DCM_RotationInformationSequence);
   // Some files describe each head in a rotation item of its own.
   const bool rotation_a_head = rotations.size() == order.sweeps.size() &&
                                std::ranges::all_of(order.sweeps, [](const Sweep& each) { return each.rotation == 0; });
@@ -99,8 +99,8 @@ std::vector<SweepItems> find_items(const Item& root, const FrameOrder& order) {
   for (const Sweep& sweep : order.sweeps) {
     // Some number the views on from one head or rotation to the next.
     const bool numbered_on = !found.empty() && sweep.steps.front() == found.back().sweep.steps.back() + 1;
-    found.push_back({sweep, root.item(tags::detector_information_sequence, sweep.head),
-                     root.item(tags::rotation_information_sequence, rotation_a_head ? found.size() : sweep.rotation),
+    found.push_back({sweep, root.item(DCM_DetectorInformationSequence, sweep.head),
+                     root.item(DCM_RotationInformationSequence, rotation_a_head ? found.size() : sweep.rotation),
                      first_view, numbered_on ? sweep.steps.front() : 0});
     first_view += std::ssize(sweep.steps);
   }
@@ -109,8 +109,8 @@ std::vector<SweepItems> find_items(const Item& root, const FrameOrder& order) {
 
 Index merged_heads(const Item& root, const FrameOrder& order) {
   const Index listed =
-      std::max(static_cast<Index>(std::clamp(root.number(tags::number_of_detectors).value_or(1), 1.0, 64.0)),
-               std::ssize(root.items(tags::detector_information_sequence)));
+      std::max(static_cast<Index>(std::clamp(root.number(DCM_NumberOfDetectors).value_or(1), 1.0, 64.0)),
+               std::ssize(root.items(DCM_DetectorInformationSequence)));
   const Index heads = listed == 1 && is_ge_with_two_heads(root) ? 2 : listed;
   const bool is_merged = std::ranges::all_of(
       order.sweeps, [&](const Sweep& sweep) { return sweep.head == 0 && std::ssize(sweep.steps) % heads == 0; });

@@ -26,7 +26,7 @@ std::vector<Head> find_heads(const Item& root, const FrameOrder& order, const st
   Index view = 0;
   for (const Sweep& sweep : order.sweeps) {
     if (heads.empty() || heads.back().number != sweep.head + 1) {
-      heads.push_back({sweep.head + 1, root.item(tags::detector_information_sequence, sweep.head),
+      heads.push_back({sweep.head + 1, root.item(DCM_DetectorInformationSequence, sweep.head),
                        angles_deg.empty() ? std::nullopt : std::optional(angles_deg[view]), view});
     }
     heads.back().views += std::ssize(sweep.steps);
@@ -39,10 +39,10 @@ std::vector<Head> find_heads(const Item& root, const FrameOrder& order, const st
 bool orient_rows(std::vector<Head>& heads) {
   std::optional<bool> first_to_feet;
   for (Head& head : heads) {
-    const std::vector<double> cosines = head.item.numbers(tags::image_orientation_patient, 6);
+    const std::vector<double> cosines = head.item.numbers(DCM_ImageOrientationPatient, 6);
     if (!cosines.empty() && std::abs(cosines[2]) > 0.9) {
-      throw InputError("has frames on their side (", tags::image_orientation_patient, " is ",
-                       head.item.text(tags::image_orientation_patient), "): store them with rows across the patient");
+      throw InputError("has frames on their side (", Tag(DCM_ImageOrientationPatient), " is ",
+                       head.item.text(DCM_ImageOrientationPatient), "): store them with rows across the patient");
     }
     const bool to_feet = oriented_angle_deg(head.item) ? cosines[5] < 0 : first_to_feet.value_or(true);
     first_to_feet = first_to_feet.value_or(to_feet);
@@ -53,7 +53,7 @@ bool orient_rows(std::vector<Head>& heads) {
 
 void orient_bins(std::vector<Head>& heads, ScanHeader& header) {
   constexpr double within_15_degrees = 0.966;
-  const auto orientation = [](const Head& head) { return head.item.text(tags::image_orientation_patient); };
+  const auto orientation = [](const Head& head) { return head.item.text(DCM_ImageOrientationPatient); };
   // One orientation for heads that face different ways cannot be meant.
   const bool is_placeholder =
       heads.size() > 1 && heads[0].start_deg != heads[1].start_deg && orientation(heads[0]) == orientation(heads[1]);
@@ -64,7 +64,7 @@ void orient_bins(std::vector<Head>& heads, ScanHeader& header) {
     const std::optional<double> oriented = oriented_angle_deg(head.item);
     const double agreement = oriented ? std::cos(radians(*oriented - *head.start_deg)) : 0;
     const std::string facts = text("detector ", head.number, " starts at ", *head.start_deg, " degrees and its ",
-                                   tags::image_orientation_patient, " is ", orientation(head));
+                                   Tag(DCM_ImageOrientationPatient), " is ", orientation(head));
     if (agreement < -within_15_degrees && !is_placeholder) {
       head.flips.bins = true;
       header.findings.push_back(
@@ -84,14 +84,14 @@ void read_centre(const Item& root, const std::vector<Head>& heads, ScanHeader& h
   std::vector<double> offsets_mm;
   double mean_mm = 0;
   for (const Head& head : heads) {
-    offsets_mm.push_back(head.item.number(tags::center_of_rotation_offset).value_or(0) * (head.flips.bins ? -1 : 1));
+    offsets_mm.push_back(head.item.number(DCM_CenterOfRotationOffset).value_or(0) * (head.flips.bins ? -1 : 1));
     mean_mm += offsets_mm.back() / static_cast<double>(heads.size());
   }
   if (mean_mm != 0) {
     header.geometry.centre_bin =
         static_cast<double>(header.shape.bins - 1) / 2 + mean_mm / *header.geometry.bin_size_mm;
     header.notes.push_back(text("the centre is at bin ", *header.geometry.centre_bin, ", from ",
-                                tags::center_of_rotation_offset, "; {centre} overrides it"));
+                                Tag(DCM_CenterOfRotationOffset), "; {centre} overrides it"));
   }
   if (const auto [low, high] = std::ranges::minmax(offsets_mm); high - low > *header.geometry.bin_size_mm / 10) {
     header.findings.push_back(
@@ -100,7 +100,7 @@ void read_centre(const Item& root, const std::vector<Head>& heads, ScanHeader& h
 }
 
 void warn_of_unmodelled(const Head& head, std::vector<Finding>& findings) {
-  for (const Tag tag : {tags::gantry_detector_tilt, tags::zoom_center}) {
+  for (const Tag tag : {DCM_GantryDetectorTilt, DCM_ZoomCenter}) {
     if (std::ranges::any_of(head.item.numbers(tag), [](double value) { return std::abs(value) > 1; })) {
       findings.push_back(
           doubt(Check::orbit, tag, " of detector ", head.number, " is ", head.item.text(tag), ", but is taken as 0"));
@@ -110,22 +110,22 @@ void warn_of_unmodelled(const Head& head, std::vector<Finding>& findings) {
 
 /// A frame is about as wide as the crystal, divided by the zoom. Some files give the field after the zoom.
 void check_pixel_size(const Head& head, ScanHeader& header) {
-  const std::vector<double> field_mm = head.item.numbers(tags::field_of_view_dimensions);
+  const std::vector<double> field_mm = head.item.numbers(DCM_FieldOfViewDimensions);
   const ScanGeometry& geometry = header.geometry;
   if (field_mm.empty() || std::ranges::max(field_mm) <= 0 || !geometry.bin_size_mm || !geometry.slice_size_mm) {
     return;
   }
   const double frame_mm = std::max(*geometry.bin_size_mm * static_cast<double>(header.shape.bins),
                                    *geometry.slice_size_mm * static_cast<double>(header.shape.slices));
-  const std::optional<double> zoom = head.item.positive(tags::zoom_factor);
+  const std::optional<double> zoom = head.item.positive(DCM_ZoomFactor);
   const auto factor = [&](double times) {
     const double ratio = frame_mm * times / std::ranges::max(field_mm);
     return std::max(ratio, 1 / ratio);
   };
   const double misfit = std::min(factor(1), factor(zoom.value_or(1)));
-  const std::string facts = text("its frames are ", frame_mm, " mm wide by ", tags::pixel_spacing,
+  const std::string facts = text("its frames are ", frame_mm, " mm wide by ", Tag(DCM_PixelSpacing),
                                  ", and its field of view ", std::ranges::max(field_mm), " mm by ",
-                                 tags::field_of_view_dimensions, zoom ? text(" at a zoom of ", *zoom) : "");
+                                 Tag(DCM_FieldOfViewDimensions), zoom ? text(" at a zoom of ", *zoom) : "");
   constexpr double usual = 1.7;
   constexpr double impossible = 2.5;
   if (misfit <= usual) {
@@ -153,7 +153,7 @@ std::vector<Flips> read_heads(const Item& root, const FrameOrder& order, ScanHea
   std::vector<Head> heads = find_heads(root, order, header.geometry.angles_deg);
   header.acquisition.heads = order.sweeps.size() == 1 ? merged_heads(root, order) : std::ssize(heads);
   header.acquisition.holes = read_holes(root);
-  header.acquisition.collimator_name = heads.front().item.text(tags::collimator_grid_name);
+  header.acquisition.collimator_name = heads.front().item.text(DCM_CollimatorGridName);
   header.acquisition.axis.rows_run_to_feet = orient_rows(heads);
   orient_bins(heads, header);
   read_centre(root, heads, header);
@@ -163,7 +163,7 @@ std::vector<Flips> read_heads(const Item& root, const FrameOrder& order, ScanHea
   for (const Head& head : heads) {
     warn_of_unmodelled(head, header.findings);
     flips.insert(flips.end(), head.views, head.flips);
-    first_frames.push_back({head.item.numbers(tags::image_position_patient, 3), head.first_view, head.flips.bins});
+    first_frames.push_back({head.item.numbers(DCM_ImagePositionPatient, 3), head.first_view, head.flips.bins});
   }
   read_axis_position(root, first_frames, header);
   return flips;

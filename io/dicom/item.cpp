@@ -4,10 +4,10 @@
 #include <dcmtk/dcmdata/dcistrmb.h>
 #include <dcmtk/dcmdata/dcsequen.h>
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
-#include <charconv>
-#include <cmath>
 #include <cstring>
 #include <span>
 #include <string_view>
@@ -67,24 +67,20 @@ std::string stored_text(DcmItem* item, Tag tag) {
 std::vector<double> parse_numbers(std::string_view words, Tag tag) {
   std::vector<double> values;
   for (const std::string& word : split_values(words)) {
-    double value = 0;
-    const char* end = word.data() + word.size();
-    const auto parsed = std::from_chars(word.data() + (word.starts_with('+') ? 1 : 0), end, value);
-    if (parsed.ec != std::errc() || parsed.ptr != end || !std::isfinite(value)) {
+    const std::optional<double> value = to_number(word);
+    if (!value) {
       throw InputError(text(tag), " holds '", word.substr(0, 32), "', which is not a number: mend it");
     }
-    values.push_back(value);
+    values.push_back(*value);
   }
   return values;
 }
 
 std::string number_text(double value, bool decimal_string) {
   constexpr std::size_t longest_decimal_string = 16;
-  std::array<char, 32> buffer{};
-  std::string result(buffer.data(), std::to_chars(buffer.begin(), buffer.end(), value + 0.0).ptr);
+  std::string result = fmt::format("{}", value + 0.0);
   for (int digits = 14; decimal_string && result.size() > longest_decimal_string; --digits) {
-    result.assign(buffer.data(),
-                  std::to_chars(buffer.begin(), buffer.end(), value, std::chars_format::general, digits).ptr);
+    result = fmt::format("{:.{}g}", value, digits);
   }
   return result;
 }
@@ -98,12 +94,9 @@ void check_written(const OFCondition& status, Tag tag) {
 }  // namespace
 
 std::vector<std::string> split_values(std::string_view values) {
-  std::vector<std::string> parts;
-  for (std::size_t start = 0; start < values.size();) {
-    const std::size_t end = std::min(values.find('\\', start), values.size());
-    parts.emplace_back(trimmed(values.substr(start, end - start)));
-    start = end + 1;
-  }
+  std::vector<std::string> parts = split(values, '\\');
+  parts.resize(parts.size() - (parts.back().empty() ? 1 : 0));
+  std::ranges::transform(parts, parts.begin(), trimmed);
   return parts;
 }
 
@@ -115,7 +108,7 @@ Tag::operator TextPart() const {
 
 std::string Item::text(Tag tag) const {
   const std::string stored = stored_text(item_, tag);
-  return is_ascii(stored) ? stored : to_utf8(stored, stored_text(item_->getRootItem(), tags::specific_character_set));
+  return is_ascii(stored) ? stored : decoded(stored, stored_text(item_->getRootItem(), DCM_SpecificCharacterSet));
 }
 
 std::vector<std::string> Item::texts(Tag tag) const { return split_values(text(tag)); }
@@ -193,7 +186,7 @@ Item Item::item(Tag sequence, std::size_t position) const {
 void Item::set(Tag tag, const std::string& value) const {
   DcmTag typed(key(tag));
   if (typed.getEVR() == EVR_xs) {  // US or SS, as the pixels are.
-    typed.setVR(Item(item_->getRootItem()).number(tags::pixel_representation) == 1 ? EVR_SS : EVR_US);
+    typed.setVR(Item(item_->getRootItem()).number(DCM_PixelRepresentation) == 1 ? EVR_SS : EVR_US);
   }
   check_written(value.empty() ? item_->insertEmptyElement(typed) : item_->putAndInsertString(typed, value.c_str()),
                 tag);

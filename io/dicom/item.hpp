@@ -1,4 +1,4 @@
-// A DICOM data set, or an item of a sequence in one. With file.hpp, it is all that the rest sees of DCMTK.
+// A DICOM data set, or an item of a sequence in one. With file.hpp, it is all that the rest calls of DCMTK.
 #pragma once
 
 #include <optional>

@@ -8,10 +8,10 @@
 namespace osem::dicom {
 
 Maker maker_of(const Item& root) {
-  const std::vector<std::string> words = words_of(root.text(tags::manufacturer));
+  const std::vector<std::string> words = words_of(root.text(DCM_Manufacturer));
   if (words.empty()) {
     // De-identification may blank the name, and leave the root of the maker's UIDs.
-    return root.text(tags::instance_creator_uid).starts_with("1.2.840.113619.") ? Maker::ge : Maker::other;
+    return root.text(DCM_InstanceCreatorUID).starts_with("1.2.840.113619.") ? Maker::ge : Maker::other;
   }
   if (words[0] == "ge" || words[0] == "gems" || words[0] == "gehc" || words[0] == "general") {
     return Maker::ge;
@@ -24,7 +24,7 @@ Maker maker_of(const Item& root) {
 
 bool is_ge_with_two_heads(const Item& root) {
   constexpr std::array one_head{"615", "brivo", "mpr", "mps"};
-  const std::vector<std::string> model = words_of(root.text(tags::manufacturer_model_name));
+  const std::vector<std::string> model = words_of(root.text(DCM_ManufacturerModelName));
   return maker_of(root) == Maker::ge && std::ranges::find_first_of(model, one_head) == model.end();
 }
 

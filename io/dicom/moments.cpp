@@ -15,7 +15,7 @@ std::optional<double> zone_offset_s(const std::string& zone) {
 }
 
 Moment read_series_moment(const Item& root) {
-  return moment_from(root.text(tags::series_date), root.text(tags::series_time));
+  return moment_from(root.text(DCM_SeriesDate), root.text(DCM_SeriesTime));
 }
 
 /// A time with no date is on the day that puts it nearest to the other moment.
@@ -27,8 +27,8 @@ Moment dated(Moment moment, const Moment& other) {
 }
 
 Moment read_start(const Item& root) {
-  const Moment apart = moment_from(root.text(tags::acquisition_date), root.text(tags::acquisition_time));
-  const Moment joined = read_date_time(root, root, tags::acquisition_date_time);
+  const Moment apart = moment_from(root.text(DCM_AcquisitionDate), root.text(DCM_AcquisitionTime));
+  const Moment joined = read_date_time(root, root, DCM_AcquisitionDateTime);
   const Moment series = read_series_moment(root);
   if (apart.seconds) {
     return dated(dated(apart, joined), series);
@@ -40,11 +40,11 @@ Moment read_start(const Item& root) {
 }
 
 std::optional<Moment> read_corrected_to(const Item& root, const Exam& exam) {
-  const std::string correction = root.text(tags::decay_correction);
+  const std::string correction = root.text(DCM_DecayCorrection);
   if (correction != "START" && correction != "ADMIN" && !is_corrected(root, "DECY")) {
     return std::nullopt;
   }
-  if (const Moment stated = read_date_time(root, root, tags::decay_correction_date_time); stated.seconds) {
+  if (const Moment stated = read_date_time(root, root, DCM_DecayCorrectionDateTime); stated.seconds) {
     return stated;
   }
   if (correction == "ADMIN" && !exam.tracers.empty() && exam.tracers.front().injection.seconds) {
@@ -61,7 +61,7 @@ Moment read_date_time(const Item& root, const Item& item, Tag tag) {
   const std::size_t zone = std::min(value.find_first_of("+-"), value.size());
   const std::size_t time = std::min(date_digits, zone);
   const std::optional<double> own_s = zone_offset_s(value.substr(zone));
-  const std::optional<double> files_s = zone_offset_s(root.text(tags::timezone_offset_from_utc));
+  const std::optional<double> files_s = zone_offset_s(root.text(DCM_TimezoneOffsetFromUTC));
   return later(moment_from(value.substr(0, time), value.substr(time, zone - time)),
                own_s && files_s ? *files_s - *own_s : 0);
 }
@@ -78,19 +78,19 @@ void read_moments(const Item& root, Exam& exam) {
 }
 
 void write_moments(const Item& root, const Exam& exam) {
-  root.set(tags::acquisition_date, date_text(exam.start));
-  root.set(tags::acquisition_time, time_text(exam.start));
+  root.set(DCM_AcquisitionDate, date_text(exam.start));
+  root.set(DCM_AcquisitionTime, time_text(exam.start));
   const Moment reference = exam.corrected_to.value_or(Moment{});
   const Moment series = reference.seconds ? dated(reference, exam.start) : exam.start;
-  root.set(tags::series_date, date_text(series));
-  root.set(tags::series_time, time_text(series));
+  root.set(DCM_SeriesDate, date_text(series));
+  root.set(DCM_SeriesTime, time_text(series));
   if (!exam.corrected_to) {
-    root.set(tags::decay_correction, "NONE");
+    root.set(DCM_DecayCorrection, "NONE");
     return;
   }
   const Moment injection = exam.tracers.empty() ? Moment{} : exam.tracers.front().injection;
-  root.set(tags::decay_correction, std::abs(seconds_between(injection, series).value_or(1)) < 1 ? "ADMIN" : "START");
-  write_date_time(root, tags::decay_correction_date_time, series);
+  root.set(DCM_DecayCorrection, std::abs(seconds_between(injection, series).value_or(1)) < 1 ? "ADMIN" : "START");
+  write_date_time(root, DCM_DecayCorrectionDateTime, series);
 }
 
 }  // namespace osem::dicom

@@ -14,12 +14,12 @@ void check_available() { refuse(); }
 
 FileSummary read_summary(const FilePath& /*file_or_folder*/) { refuse(); }
 
-ScanHeader read_scan_header(const FilePath& /*file*/) { refuse(); }
-
-ScanArrays read_scan_arrays(const FilePath& /*file*/, Range /*rows*/, StackIndex /*stack*/) { refuse(); }
+std::shared_ptr<const ScanSource> open_scan(const FilePath& /*file_or_folder*/) { refuse(); }
 
 Volume read_volume(const FilePath& /*file_or_folder*/) { refuse(); }
 
-void write_volume(const FilePath& /*temporary*/, const Volume& /*volume*/, const Attributes& /*settings*/) { refuse(); }
+void write_volume(const Destination& /*destination*/, const VolumeView& /*volume*/, const Attributes& /*settings*/) {
+  refuse();
+}
 
 }  // namespace osem::dicom

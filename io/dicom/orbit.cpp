@@ -11,12 +11,12 @@ namespace {
 
 /// Negative for a clockwise rotation.
 std::optional<double> step_deg(const Item& rotation) {
-  std::optional<double> step = rotation.number(tags::angular_step);
-  const double views = rotation.number(tags::number_of_frames_in_rotation).value_or(0);
+  std::optional<double> step = rotation.number(DCM_AngularStep);
+  const double views = rotation.number(DCM_NumberOfFramesInRotation).value_or(0);
   if (step.value_or(0) == 0 && views > 0) {
-    step = rotation.number(tags::scan_arc).value_or(0) / views;
+    step = rotation.number(DCM_ScanArc).value_or(0) / views;
   }
-  const std::string direction = rotation.text(tags::rotation_direction);
+  const std::string direction = rotation.text(DCM_RotationDirection);
   if (step.value_or(0) == 0 || (direction != "CW" && direction != "CC" && direction != "CCW")) {
     return std::nullopt;
   }
@@ -24,17 +24,17 @@ std::optional<double> step_deg(const Item& rotation) {
 }
 
 std::optional<double> start_deg(const SweepItems& items, const SweepItems& first, const Item& root, double step) {
-  const std::optional<double> of_rotation = items.rotation.number(tags::start_angle);
-  const Item first_rotation = root.item(tags::rotation_information_sequence);
-  if (const std::optional<double> of_head = items.detector.number(tags::start_angle)) {
+  const std::optional<double> of_rotation = items.rotation.number(DCM_StartAngle);
+  const Item first_rotation = root.item(DCM_RotationInformationSequence);
+  if (const std::optional<double> of_head = items.detector.number(DCM_StartAngle)) {
     // It is where the head starts the first rotation.
-    const std::optional<double> of_first = first_rotation.number(tags::start_angle);
+    const std::optional<double> of_first = first_rotation.number(DCM_StartAngle);
     if (items.sweep.rotation == 0) {
       return of_head;
     }
     return of_rotation && of_first ? std::optional(*of_head + *of_rotation - *of_first) : std::nullopt;
   }
-  const bool has_own_item = items.sweep.rotation == 0 && of_rotation != first_rotation.number(tags::start_angle);
+  const bool has_own_item = items.sweep.rotation == 0 && of_rotation != first_rotation.number(DCM_StartAngle);
   if (!of_rotation || items.sweep.head == first.sweep.head || has_own_item) {
     return of_rotation;
   }
@@ -55,7 +55,7 @@ void read_angles(const Item& root, const std::vector<SweepItems>& sweeps, ScanHe
     if (!step || !start) {
       header.findings.push_back(
           doubt(Check::angles, "detector ", items.sweep.head + 1, " has no ",
-                step ? text(tags::start_angle) : text(tags::angular_step, " or no ", tags::rotation_direction),
+                step ? text(Tag(DCM_StartAngle)) : text(Tag(DCM_AngularStep), " or no ", Tag(DCM_RotationDirection)),
                 " in rotation ", items.sweep.rotation + 1, ", so the angles are unknown"));
       return;
     }
@@ -70,7 +70,7 @@ void read_angles(const Item& root, const std::vector<SweepItems>& sweeps, ScanHe
 void part_turns(const Item& root, Index heads, ScanHeader& header) {
   std::vector<double>& angles = header.geometry.angles_deg;
   const Index views = std::ssize(angles) / heads;
-  if (heads == 1 || views < 2 || root.number(tags::number_of_detectors).value_or(1) == 1) {
+  if (heads == 1 || views < 2 || root.number(DCM_NumberOfDetectors).value_or(1) == 1) {
     return;
   }
   const double step = std::abs(angles[1] - angles[0]);
@@ -79,7 +79,7 @@ void part_turns(const Item& root, Index heads, ScanHeader& header) {
   }
   bool is_assumed = false;
   for (Index head = 1; head < heads; ++head) {
-    const std::optional<double> start = root.item(tags::detector_information_sequence, head).number(tags::start_angle);
+    const std::optional<double> start = root.item(DCM_DetectorInformationSequence, head).number(DCM_StartAngle);
     const double apart = start ? *start - angles[0] : 360 * static_cast<double>(head) / static_cast<double>(heads);
     is_assumed |= !start;
     std::transform(angles.begin(), angles.begin() + views, angles.begin() + head * views,
@@ -87,7 +87,7 @@ void part_turns(const Item& root, Index heads, ScanHeader& header) {
   }
   if (is_assumed) {
     header.findings.push_back(refusal(Check::angles, "lists ", heads, " detectors as one turn of ", 360 * heads,
-                                      " degrees, with no ", tags::start_angle,
+                                      " degrees, with no ", Tag(DCM_StartAngle),
                                       " for each head: accept this if they are ", 360 / heads, " degrees apart"));
   }
 }
@@ -109,7 +109,7 @@ std::vector<double> mediso_radii(const FrameOrder& order, const SweepItems& item
 /// part of. None if the list fits none of those.
 std::vector<double> pick_radii(const std::vector<double>& list, const SweepItems& items, Range run) {
   std::vector<double> radii;
-  const auto in_rotation = static_cast<Index>(items.rotation.number(tags::number_of_frames_in_rotation).value_or(0));
+  const auto in_rotation = static_cast<Index>(items.rotation.number(DCM_NumberOfFramesInRotation).value_or(0));
   const Index size = std::ssize(list);
   for (const Index step : items.sweep.steps) {
     const Index own_step = step - items.first_step;
@@ -137,16 +137,16 @@ std::vector<double> sweep_radii(const Item& root, const FrameOrder& order, const
   if (std::vector<double> radii = pick_radii(mediso_radii(order, items), items, all_views); !radii.empty()) {
     return radii;
   }
-  std::vector<double> own = items.detector.numbers(tags::radial_position);
+  std::vector<double> own = items.detector.numbers(DCM_RadialPosition);
   if (head_views == all_views && own.size() > 1) {
     // The file may call all views one detector's, and yet list the radii head by head.
     std::vector<double> joined;
-    for (const Item& detector : root.items(tags::detector_information_sequence)) {
-      std::ranges::copy(detector.numbers(tags::radial_position), std::back_inserter(joined));
+    for (const Item& detector : root.items(DCM_DetectorInformationSequence)) {
+      std::ranges::copy(detector.numbers(DCM_RadialPosition), std::back_inserter(joined));
     }
     own = std::ssize(joined) == all_views.size() ? joined : own;
   }
-  const std::vector<double> shared = items.rotation.numbers(tags::radial_position);
+  const std::vector<double> shared = items.rotation.numbers(DCM_RadialPosition);
   const std::vector<double> from_own = pick_radii(own, items, head_views);
   const std::vector<double> from_shared = pick_radii(shared, items, all_views);
   const bool own_is_stale = items.sweep.rotation > 0 && std::ssize(own) != head_views.size();
@@ -184,24 +184,24 @@ void read_radii(const Item& root, const FrameOrder& order, const std::vector<Swe
   bool any_given = false;
   for (const SweepItems& items : sweeps) {
     std::ranges::copy(sweep_radii(root, order, sweeps, items), std::back_inserter(radii));
-    any_given |= items.detector.number(tags::radial_position).value_or(0) != 0 ||
-                 items.rotation.number(tags::radial_position).value_or(0) != 0;
+    any_given |= items.detector.number(DCM_RadialPosition).value_or(0) != 0 ||
+                 items.rotation.number(DCM_RadialPosition).value_or(0) != 0;
   }
   if (std::ssize(radii) == header.shape.views) {
     header.geometry.radius_mm = radii;
     add_ge_offsets(root, header);
   } else if (any_given) {
     header.findings.push_back(
-        doubt(Check::orbit, tags::radial_position, " does not give every view a radius and is ignored"));
+        doubt(Check::orbit, Tag(DCM_RadialPosition), " does not give every view a radius and is ignored"));
   }
 }
 
 void check_one_bed(const std::vector<SweepItems>& sweeps) {
-  const std::optional<double> first = sweeps.front().rotation.number(tags::table_traverse);
+  const std::optional<double> first = sweeps.front().rotation.number(DCM_TableTraverse);
   for (const SweepItems& items : sweeps) {
-    const std::optional<double> other = items.rotation.number(tags::table_traverse);
+    const std::optional<double> other = items.rotation.number(DCM_TableTraverse);
     if (first && other && std::abs(*other - *first) > 1) {
-      throw InputError("has rotations at different bed positions (", tags::table_traverse, " is ", *first, " and ",
+      throw InputError("has rotations at different bed positions (", Tag(DCM_TableTraverse), " is ", *first, " and ",
                        *other, " mm): export one file for each");
     }
   }
@@ -210,7 +210,7 @@ void check_one_bed(const std::vector<SweepItems>& sweeps) {
 }  // namespace
 
 std::optional<double> oriented_angle_deg(const Item& detector) {
-  const std::vector<double> cosines = detector.numbers(tags::image_orientation_patient, 6);
+  const std::vector<double> cosines = detector.numbers(DCM_ImageOrientationPatient, 6);
   if (cosines.empty() || std::hypot(cosines[0], cosines[1]) < 0.9 || std::abs(cosines[5]) < 0.9) {
     return std::nullopt;
   }

@@ -1,7 +1,5 @@
 // Telling DICOM files from others. This needs no DCMTK.
 #include <algorithm>
-#include <array>
-#include <fstream>
 #include <string_view>
 
 #include "data/support/words.hpp"
@@ -9,8 +7,6 @@
 
 namespace osem::dicom {
 namespace {
-
-constexpr std::size_t preamble_bytes = 128;
 
 /// Old files have no preamble, and start with one of the first elements of group 2 or 8, little-endian.
 bool starts_with_element(std::string_view start) {
@@ -22,13 +18,11 @@ bool starts_with_element(std::string_view start) {
 }
 
 bool is_dicom_file(const FilePath& file) {
-  std::error_code ignored;
-  std::array<char, preamble_bytes + 4> bytes{};
-  if (!is_regular_file(file, ignored) || !std::ifstream(file, std::ios::binary).read(bytes.data(), bytes.size())) {
+  try {
+    return is_dicom(InputFile(file));
+  } catch (const InputError&) {
     return false;
   }
-  const std::string_view start(bytes.data(), bytes.size());
-  return start.ends_with("DICM") || starts_with_element(start);
 }
 
 template <class Iterator>
@@ -52,9 +46,10 @@ std::vector<FilePath> find_files(const FilePath& folder) {
   return files.empty() ? list_files<std::filesystem::recursive_directory_iterator>(folder) : files;
 }
 
-bool is_dicom(const FilePath& file_or_folder) {
-  std::error_code ignored;
-  return is_directory(file_or_folder, ignored) ? !find_files(file_or_folder).empty() : is_dicom_file(file_or_folder);
+bool is_dicom(const InputFile& file) {
+  constexpr Index preamble_bytes = 128;
+  const std::string start = file.read(0, preamble_bytes + 4);
+  return std::ssize(start) == preamble_bytes + 4 && (start.ends_with("DICM") || starts_with_element(start));
 }
 
 }  // namespace osem::dicom

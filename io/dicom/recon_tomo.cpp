@@ -3,16 +3,17 @@
 #include <cmath>
 #include <ctime>
 #include <numeric>
-#include <sstream>
 
 #include <fmt/chrono.h>
+#include "data/metadata.hpp"
 #include "data/placement.hpp"
+#include "data/support/words.hpp"
 #include "io/dicom/dicom.hpp"
+#include "io/dicom/exam.hpp"
 #include "io/dicom/file.hpp"
 #include "io/dicom/scale.hpp"
 #include "io/dicom/series_label.hpp"
 #include "io/dicom/settings.hpp"
-#include "io/dicom/study.hpp"
 
 namespace osem::dicom {
 namespace {
@@ -28,43 +29,37 @@ void check_fits(const ImageShape& shape) {
 }
 
 void write_identity(const Item& root) {
-  root.set(tags::specific_character_set, "ISO_IR 192");
-  root.set(tags::sop_class_uid, nm_image_storage);
-  root.set(tags::sop_instance_uid, new_uid());
-  root.set(tags::series_instance_uid, new_uid());
-  root.set(tags::modality, "NM");
-  root.set(tags::image_type, R"(DERIVED\PRIMARY\RECON TOMO\EMISSION)");
-  root.set(tags::instance_number, "1");
-  root.set(tags::manufacturer, "osem");
-  root.set(tags::software_versions, OSEM_VERSION);
-  root.set(tags::counts_accumulated);
+  root.set(DCM_SpecificCharacterSet, "ISO_IR 192");
+  root.set(DCM_SOPClassUID, nm_image_storage);
+  root.set(DCM_SOPInstanceUID, new_uid());
+  root.set(DCM_SeriesInstanceUID, new_uid());
+  root.set(DCM_Modality, "NM");
+  root.set(DCM_ImageType, R"(DERIVED\PRIMARY\RECON TOMO\EMISSION)");
+  root.set(DCM_InstanceNumber, "1");
+  root.set(DCM_Manufacturer, "osem");
+  root.set(DCM_SoftwareVersions, OSEM_VERSION);
+  root.set(DCM_CountsAccumulated);
   const std::tm now = [] {
     const std::time_t seconds = std::time(nullptr);
     std::tm local{};
     return *localtime_r(&seconds, &local);
   }();
-  root.set(tags::content_date, fmt::format("{:%Y%m%d}", now));
-  root.set(tags::content_time, fmt::format("{:%H%M%S}", now));
+  root.set(DCM_ContentDate, fmt::format("{:%Y%m%d}", now));
+  root.set(DCM_ContentTime, fmt::format("{:%H%M%S}", now));
 }
 
 void write_energy_window(const Item& root, const Attributes& settings) {
-  root.set(tags::energy_window_information_sequence);
-  std::istringstream energies(find_text(settings, "window_energies"));  // Such as "187.2-228.8 keV".
-  energies.imbue(std::locale::classic());
-  EnergyRange window;
-  char dash = 0;
-  std::string unit;
-  if (energies >> window.lower_kev >> dash >> window.upper_kev >> unit && unit == "keV") {
-    const Item range =
-        root.make_item(tags::energy_window_information_sequence).make_item(tags::energy_window_range_sequence);
-    range.set_numbers(tags::energy_window_lower_limit, {window.lower_kev});
-    range.set_numbers(tags::energy_window_upper_limit, {window.upper_kev});
+  root.set(DCM_EnergyWindowInformationSequence);
+  if (const std::optional<EnergyRange> window = find_energy_range(settings)) {
+    const Item range = root.make_item(DCM_EnergyWindowInformationSequence).make_item(DCM_EnergyWindowRangeSequence);
+    range.set_numbers(DCM_EnergyWindowLowerLimit, {window->lower_kev});
+    range.set_numbers(DCM_EnergyWindowUpperLimit, {window->upper_kev});
   }
 }
 
 /// The camera's corrections and osem's, and the object that the image was made from.
 void write_history(const Item& root, const Exam& exam, const Attributes& settings) {
-  std::vector<std::string> terms = split_values(kept_text(exam, tags::corrected_image));
+  std::vector<std::string> terms = split_values(kept_text(exam, DCM_CorrectedImage));
   for (const auto& [term, is_made] : {std::pair{"ATTN", was_applied(settings, "attenuation")},
                                       {"SCAT", was_applied(settings, "scatter")},
                                       {"DECY", exam.corrected_to.has_value()}}) {
@@ -72,21 +67,17 @@ void write_history(const Item& root, const Exam& exam, const Attributes& setting
       terms.emplace_back(term);
     }
   }
-  std::string corrections;
-  for (const std::string& term : terms) {
-    corrections += (corrections.empty() ? "" : "\\") + term;
-  }
-  root.set(tags::corrected_image, corrections);
-  const std::string source_class = kept_text(exam, tags::sop_class_uid);
-  const std::string source = kept_text(exam, tags::sop_instance_uid);
+  root.set(DCM_CorrectedImage, joined(terms, "\\"));
+  const std::string source_class = kept_text(exam, DCM_SOPClassUID);
+  const std::string source = kept_text(exam, DCM_SOPInstanceUID);
   if (!source_class.empty() && !source.empty()) {
-    const Item reference = root.make_item(tags::source_image_sequence);
-    reference.set(tags::referenced_sop_class_uid, source_class);
-    reference.set(tags::referenced_sop_instance_uid, source);
+    const Item reference = root.make_item(DCM_SourceImageSequence);
+    reference.set(DCM_ReferencedSOPClassUID, source_class);
+    reference.set(DCM_ReferencedSOPInstanceUID, source);
   }
 }
 
-void write_frames(const File& file, const Volume& volume, bool backwards) {
+void write_frames(const File& file, const VolumeView& volume, bool backwards) {
   const Item root = file.root();
   const ImageShape& shape = volume.image.shape();
   const std::span<const float> values = volume.image.values();
@@ -105,77 +96,62 @@ void write_frames(const File& file, const Volume& volume, bool backwards) {
   file.set_frames(stored);
 
   const auto set = [&](Tag tag, Index value) { root.set(tag, text(value)); };
-  root.set(tags::photometric_interpretation, "MONOCHROME2");
-  set(tags::samples_per_pixel, 1);
-  set(tags::bits_allocated, 16);
-  set(tags::bits_stored, 16);
-  set(tags::high_bit, 15);
-  set(tags::pixel_representation, is_signed ? 1 : 0);
-  set(tags::rows, shape.ny);
-  set(tags::columns, shape.nx);
-  set(tags::number_of_frames, shape.slices);
-  set(tags::number_of_slices, shape.slices);
-  for (const Tag count : {tags::number_of_energy_windows, tags::number_of_detectors, tags::number_of_rotations}) {
+  root.set(DCM_PhotometricInterpretation, "MONOCHROME2");
+  set(DCM_SamplesPerPixel, 1);
+  set(DCM_BitsAllocated, 16);
+  set(DCM_BitsStored, 16);
+  set(DCM_HighBit, 15);
+  set(DCM_PixelRepresentation, is_signed ? 1 : 0);
+  set(DCM_Rows, shape.ny);
+  set(DCM_Columns, shape.nx);
+  set(DCM_NumberOfFrames, shape.slices);
+  set(DCM_NumberOfSlices, shape.slices);
+  for (const Tag count : {DCM_NumberOfEnergyWindows, DCM_NumberOfDetectors, DCM_NumberOfRotations}) {
     set(count, 1);
   }
   std::vector<double> slices(shape.slices);
   std::iota(slices.begin(), slices.end(), 1.0);
-  root.set_numbers(tags::slice_vector, slices);
-  root.set(tags::frame_increment_pointer, "(0054,0080)");
+  root.set_numbers(DCM_SliceVector, slices);
+  root.set(DCM_FrameIncrementPointer, "(0054,0080)");
   write_scale(root, scale, is_signed ? -top : 0, top);
 }
 
-/// Whether the slices run against the normal of their rows and columns.
-bool is_left_handed(const Placement& placement) { return determinant(placement.steps_mm) < 0; }
-
-void write_placement(const Item& root, const std::optional<Placement>& placement) {
-  const Item detector = root.make_item(tags::detector_information_sequence);
-  for (const Tag tag : {tags::image_position_patient, tags::image_orientation_patient, tags::focal_distance}) {
-    detector.set(tag);
-  }
-  for (const Tag tag : {tags::pixel_spacing, tags::slice_thickness, tags::spacing_between_slices}) {
-    root.set(tag);
-  }
-  if (!placement) {
-    return;
-  }
-  std::array<Point, 3> directions = placement->steps_mm;
-  Point sizes{};
-  for (int axis = 0; axis < 3; ++axis) {
-    sizes[axis] = std::sqrt(dot(directions[axis], directions[axis]));
-    std::ranges::for_each(directions[axis], [&](double& part) { part /= sizes[axis]; });
-  }
-  const auto& [row, column, across] = directions;
+void write_placement(const Item& root, const Placement& placement) {
+  const Item detector = root.make_item(DCM_DetectorInformationSequence);
+  detector.set(DCM_ImagePositionPatient);
+  detector.set(DCM_FocalDistance);
+  const Point sizes = voxel_sizes_mm(placement);
+  const auto [row, column, across] = directions_of(placement);
   if (!(std::max({std::abs(dot(row, column)), std::abs(dot(row, across)), std::abs(dot(column, across))}) < 1e-3)) {
     throw InputError("a RECON TOMO image cannot hold this volume's sheared grid", other_format_remedy);
   }
-  root.set_numbers(tags::pixel_spacing, {sizes[1], sizes[0]});
-  root.set_numbers(tags::slice_thickness, {sizes[2]});
-  root.set_numbers(tags::spacing_between_slices, {sizes[2]});
-  detector.set_numbers(tags::image_orientation_patient, {row[0], row[1], row[2], column[0], column[1], column[2]});
-  if (placement->has_position) {
-    detector.set_numbers(tags::image_position_patient, {placement->origin_mm.begin(), placement->origin_mm.end()});
+  root.set_numbers(DCM_PixelSpacing, {sizes[1], sizes[0]});
+  root.set_numbers(DCM_SliceThickness, {sizes[2]});
+  root.set_numbers(DCM_SpacingBetweenSlices, {sizes[2]});
+  detector.set_numbers(DCM_ImageOrientationPatient, {row[0], row[1], row[2], column[0], column[1], column[2]});
+  if (placement.has_position) {
+    detector.set_numbers(DCM_ImagePositionPatient, {placement.origin_mm.begin(), placement.origin_mm.end()});
   }
 }
 
 }  // namespace
 
-void write_volume(const FilePath& temporary, const Volume& volume, const Attributes& settings) {
+void write_volume(const Destination& destination, const VolumeView& volume, const Attributes& settings) {
   check_fits(volume.image.shape());
   check_finite(volume.image);
   const File file;
   write_identity(file.root());
-  write_study(file.root(), volume.exam);
+  write_exam(file.root(), volume.exam);
   write_series_label(file.root(), volume.exam, settings);
   write_history(file.root(), volume.exam, settings);
   write_energy_window(file.root(), settings);
   // Spacing Between Slices may be negative, but many programs drop its sign.
-  const bool backwards = volume.placement && is_left_handed(*volume.placement);
+  const Placement placement = placement_or_centred(volume, settings);
+  const bool backwards = determinant(placement.steps_mm) < 0;
   write_settings(file.root(), {settings, backwards});
-  write_placement(file.root(),
-                  backwards ? reversed(*volume.placement, 2, volume.image.shape().slices) : volume.placement);
+  write_placement(file.root(), backwards ? reversed(placement, 2, volume.image.shape().slices) : placement);
   write_frames(file, volume, backwards);
-  file.save(temporary);
+  file.save(destination.temporary);
 }
 
 }  // namespace osem::dicom

@@ -29,8 +29,8 @@ Units named_units(const std::string& word) {
 }
 
 Units rescaled_units(const Item& root, const Item& rescale) {
-  const std::string word = root.text(tags::units).empty() ? rescale.text(tags::rescale_type) : root.text(tags::units);
-  return word.empty() && root.text(tags::modality) == "CT" ? Units::hounsfield : named_units(word);
+  const std::string word = root.text(DCM_Units).empty() ? rescale.text(DCM_RescaleType) : root.text(DCM_Units);
+  return word.empty() && root.text(DCM_Modality) == "CT" ? Units::hounsfield : named_units(word);
 }
 
 bool same(double a, double b) { return std::abs(a - b) <= 1e-6 * std::abs(a); }
@@ -38,22 +38,22 @@ bool same(double a, double b) { return std::abs(a - b) <= 1e-6 * std::abs(a); }
 }  // namespace
 
 Scale read_scale(const Item& root, const Item& rescale, const Item& mapping) {
-  Scale scale{rescale.number(tags::rescale_slope).value_or(1), rescale.number(tags::rescale_intercept).value_or(0),
+  Scale scale{rescale.number(DCM_RescaleSlope).value_or(1), rescale.number(DCM_RescaleIntercept).value_or(0),
               rescaled_units(root, rescale)};
   const bool changes_nothing = scale.slope == 1 && scale.intercept == 0;
-  if (const std::optional<double> slope = mapping.number(tags::real_world_value_slope)) {
-    const Scale mapped{*slope, mapping.number(tags::real_world_value_intercept).value_or(0),
-                       named_units(mapping.item(tags::measurement_units_code_sequence).text(tags::code_value))};
+  if (const std::optional<double> slope = mapping.number(DCM_RealWorldValueSlope)) {
+    const Scale mapped{*slope, mapping.number(DCM_RealWorldValueIntercept).value_or(0),
+                       named_units(mapping.item(DCM_MeasurementUnitsCodeSequence).text(DCM_CodeValue))};
     const bool agrees = same(mapped.slope, scale.slope) && same(mapped.intercept, scale.intercept);
     if (agrees ? mapped.units != Units::unknown : changes_nothing) {
       scale = mapped;
     }
-  } else if (changes_nothing && root.text(tags::image_type, 2).starts_with("RECON")) {
+  } else if (changes_nothing && root.text(DCM_ImageType, 2).starts_with("RECON")) {
     const std::vector<double> divisor = root.private_numbers<float>(tags::siemens_pixel_scale);
     scale.slope = !divisor.empty() && divisor[0] > 0 ? 1 / divisor[0] : 1;
   }
   if (scale.slope == 0) {
-    throw InputError(text(tags::rescale_slope), " is 0, which would erase every value: mend it");
+    throw InputError(text(Tag(DCM_RescaleSlope)), " is 0, which would erase every value: mend it");
   }
   return scale;
 }
@@ -66,23 +66,23 @@ void rescale_values(const Scale& scale, std::span<float> values) {
 
 void write_scale(const Item& root, const Scale& scale, double lowest_stored, double highest_stored) {
   const UnitNames& names = *std::ranges::find(unit_names, scale.units, &UnitNames::units);
-  root.set_numbers(tags::rescale_slope, {scale.slope});
-  root.set_numbers(tags::rescale_intercept, {scale.intercept});
-  root.set(tags::rescale_type, names.term);
+  root.set_numbers(DCM_RescaleSlope, {scale.slope});
+  root.set_numbers(DCM_RescaleIntercept, {scale.intercept});
+  root.set(DCM_RescaleType, names.term);
   if (scale.units == Units::counts || scale.units == Units::becquerel_per_ml) {
-    root.set(tags::units, names.term);
+    root.set(DCM_Units, names.term);
   }
-  const Item mapping = root.make_item(tags::real_world_value_mapping_sequence);
-  mapping.set(tags::lut_label, names.term);
-  mapping.set(tags::lut_explanation, names.meaning);
-  mapping.set_numbers(tags::real_world_value_first_value_mapped, {lowest_stored});
-  mapping.set_numbers(tags::real_world_value_last_value_mapped, {highest_stored});
-  mapping.set_numbers(tags::real_world_value_slope, {scale.slope});
-  mapping.set_numbers(tags::real_world_value_intercept, {scale.intercept});
-  const Item code = mapping.make_item(tags::measurement_units_code_sequence);
-  code.set(tags::code_value, names.ucum);
-  code.set(tags::coding_scheme_designator, "UCUM");
-  code.set(tags::code_meaning, names.meaning);
+  const Item mapping = root.make_item(DCM_RealWorldValueMappingSequence);
+  mapping.set(DCM_LUTLabel, names.term);
+  mapping.set(DCM_LUTExplanation, names.meaning);
+  mapping.set_numbers(DCM_RealWorldValueFirstValueMapped, {lowest_stored});
+  mapping.set_numbers(DCM_RealWorldValueLastValueMapped, {highest_stored});
+  mapping.set_numbers(DCM_RealWorldValueSlope, {scale.slope});
+  mapping.set_numbers(DCM_RealWorldValueIntercept, {scale.intercept});
+  const Item code = mapping.make_item(DCM_MeasurementUnitsCodeSequence);
+  code.set(DCM_CodeValue, names.ucum);
+  code.set(DCM_CodingSchemeDesignator, "UCUM");
+  code.set(DCM_CodeMeaning, names.meaning);
 }
 
 }  // namespace osem::dicom

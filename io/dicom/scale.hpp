@@ -18,7 +18,7 @@ struct Scale {
 /// From the item that holds the rescale attributes, or else from the Real World Value Mapping.
 Scale read_scale(const Item& root, const Item& rescale, const Item& mapping);
 inline Scale read_scale(const Item& root) {
-  return read_scale(root, root, root.item(tags::real_world_value_mapping_sequence));
+  return read_scale(root, root, root.item(DCM_RealWorldValueMappingSequence));
 }
 
 void rescale_values(const Scale& scale, std::span<float> values);

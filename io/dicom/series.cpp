@@ -19,8 +19,8 @@ std::vector<SeriesFile> open_folder(const FilePath& folder, Kind kind) {
     File file = about_file(name, [&] { return File(path); });
     // Tools that rewrite a series may leave every slice the same UID, so a copy must match in position too.
     const Item root = file.root();
-    const std::string uid = root.text(tags::sop_instance_uid);
-    if (uid.empty() || seen.insert(uid + root.text(tags::image_position_patient)).second) {
+    const std::string uid = root.text(DCM_SOPInstanceUID);
+    if (uid.empty() || seen.insert(uid + root.text(DCM_ImagePositionPatient)).second) {
       files[kind_of(root)].push_back({name, std::move(file)});
     }
   }
@@ -40,18 +40,18 @@ using Series = std::vector<SeriesFile>;
 /// How surely a series is a study's CT: 0 if it is none, more if it has several slices, and most if they are original.
 int ct_rank(const Series& series) {
   const Item root = series.front().file.root();
-  if (root.text(tags::modality) != "CT") {
+  if (root.text(DCM_Modality) != "CT") {
     return 0;
   }
-  const bool is_stack = series.size() > 1 || root.number(tags::number_of_frames) > 1;
-  return is_stack ? (root.text(tags::image_type, 0) == "ORIGINAL" ? 3 : 2) : 1;
+  const bool is_stack = series.size() > 1 || root.number(DCM_NumberOfFrames) > 1;
+  return is_stack ? (root.text(DCM_ImageType, 0) == "ORIGINAL" ? 3 : 2) : 1;
 }
 
 Series choose_series(std::vector<SeriesFile> files) {
   std::map<std::string, Series> series;
   for (SeriesFile& member : files) {
     const Item root = member.file.root();
-    series[root.text(tags::series_instance_uid) + root.text(tags::modality)].push_back(std::move(member));
+    series[root.text(DCM_SeriesInstanceUID) + root.text(DCM_Modality)].push_back(std::move(member));
   }
   int best = 0;
   for (const auto& [uid, members] : series) {
@@ -65,9 +65,8 @@ Series choose_series(std::vector<SeriesFile> files) {
   std::string list;
   for (const auto& [uid, members] : series) {
     const Item root = members.front().file.root();
-    list +=
-        text(list.empty() ? "" : "; ", root.text(tags::modality), " '", root.text(tags::series_description), "' in ",
-             members.size(), members.size() == 1 ? " file, " : " files, such as ", members.front().name.string());
+    list += text(list.empty() ? "" : "; ", root.text(DCM_Modality), " '", root.text(DCM_SeriesDescription), "' in ",
+                 members.size(), members.size() == 1 ? " file, " : " files, such as ", members.front().name.string());
     if (list.size() > longest_list) {
       list += "; ...";
       break;
@@ -88,14 +87,15 @@ std::vector<SeriesFile> open_series(const FilePath& file_or_folder) {
 }
 
 File open_one(const FilePath& file_or_folder) {
+  constexpr Index kept_bytes = Index{1} << 26;
   if (!is_directory(file_or_folder)) {
-    return File(file_or_folder);
+    return File(file_or_folder, kept_bytes);
   }
-  std::vector<SeriesFile> files = open_folder(file_or_folder, Kind::projections);
+  const std::vector<SeriesFile> files = open_folder(file_or_folder, Kind::projections);
   if (files.size() > 1) {
     throw InputError("holds ", files.size(), " files of projections: name one, such as ", files.front().name.string());
   }
-  return std::move(files.front().file);
+  return File(file_or_folder / files.front().name, kept_bytes);
 }
 
 }  // namespace osem::dicom

@@ -23,7 +23,7 @@ struct SeriesFile {
 /// Throws InputError, naming them, if several series are left.
 std::vector<SeriesFile> open_series(const FilePath& file_or_folder);
 
-/// For a scan: the file itself, or the one file of projections in a folder.
+/// For a scan: the file itself, or the one file of projections in a folder. Its frames will be read more than once.
 File open_one(const FilePath& file_or_folder);
 
 }  // namespace osem::dicom

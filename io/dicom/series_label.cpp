@@ -4,8 +4,8 @@
 
 #include "data/metadata.hpp"
 #include "data/support/error.hpp"
-#include "io/dicom/study.hpp"
-#include "io/output/checksums.hpp"
+#include "io/dicom/exam.hpp"
+#include "io/support/hash.hpp"
 
 namespace osem::dicom {
 namespace {
@@ -37,8 +37,8 @@ std::string describe_run(const Attributes& settings) {
 
 /// Without what an earlier osem added.
 std::string describe_source(const Exam& exam) {
-  const std::string own = kept_text(exam, tags::series_description);
-  const std::string words = own.empty() ? kept_text(exam, tags::image_id) : own;
+  const std::string own = kept_text(exam, DCM_SeriesDescription);
+  const std::string words = own.empty() ? kept_text(exam, DCM_ImageID) : own;
   return words.starts_with("osem") ? "" : words.substr(0, words.find(", osem"));
 }
 
@@ -55,13 +55,13 @@ void write_series_label(const Item& root, const Exam& exam, const Attributes& se
   const std::string source = shortened(describe_source(exam), longest_description - 2 - own.size());
   const std::string description = source + (source.empty() ? "" : ", ") + own;
   const std::string caveat = ", for research only";
-  root.set(tags::series_description,
+  root.set(DCM_SeriesDescription,
            description.size() + caveat.size() <= longest_description ? description + caveat : description);
-  root.set(tags::derivation_description, "Made by osem" + caveat);
+  root.set(DCM_DerivationDescription, "Made by osem" + caveat);
 
   const std::string hash = hash_text(json_text(describe(exam)) + run + find_text(settings, "fingerprint"));
   const unsigned long number = 10'000 + std::stoul(hash.substr(0, 7), nullptr, 16) % 90'000;
-  root.set(tags::series_number, text(100 * number + static_cast<unsigned long>(std::clamp(slot, 0.0, 99.0))));
+  root.set(DCM_SeriesNumber, text(100 * number + static_cast<unsigned long>(std::clamp(slot, 0.0, 99.0))));
 }
 
 }  // namespace osem::dicom

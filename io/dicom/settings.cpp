@@ -15,7 +15,7 @@ StoredSettings read_settings(const Item& root) {
     return {};
   }
   Attributes attributes =
-      merged(parse_attributes(root.text(tags::image_comments)), parse_attributes(root.text(tags::text_value)));
+      merged(parse_attributes(root.text(DCM_ImageComments)), parse_attributes(root.text(DCM_TextValue)));
   const bool is_backwards = attributes.erase(backwards_attribute) > 0;
   return {attributes, is_backwards};
 }
@@ -27,7 +27,7 @@ void write_settings(const Item& root, const StoredSettings& settings) {
   }
   constexpr std::size_t longest_comment = 10240;
   const std::string json = json_text(attributes);
-  root.set(json.size() <= longest_comment ? tags::image_comments : tags::text_value, json);
+  root.set(json.size() <= longest_comment ? DCM_ImageComments : DCM_TextValue, json);
 }
 
 }  // namespace osem::dicom

@@ -28,50 +28,50 @@ struct SlicePlane {
 
 SlicePlane read_plane(const Item& with_position, const Item& with_orientation, const Item& with_measures) {
   SlicePlane plane;
-  const std::vector<double> cosines = with_orientation.numbers(tags::image_orientation_patient, 6);
+  const std::vector<double> cosines = with_orientation.numbers(DCM_ImageOrientationPatient, 6);
   if (!cosines.empty()) {
     const Vector row(cosines.data());
     const Vector column(cosines.data() + 3);
     if (std::abs(row.cross(column).norm() - 1) > 0.02) {
-      throw InputError(text(tags::image_orientation_patient), " is ",
-                       with_orientation.text(tags::image_orientation_patient),
+      throw InputError(text(Tag(DCM_ImageOrientationPatient)), " is ",
+                       with_orientation.text(DCM_ImageOrientationPatient),
                        ", which is not two perpendicular unit vectors: mend it");
     }
     plane.along_row = row.normalized();
     plane.along_column = column.normalized();
     plane.has_direction = true;
   }
-  if (const std::vector<double> position = with_position.numbers(tags::image_position_patient, 3); !position.empty()) {
+  if (const std::vector<double> position = with_position.numbers(DCM_ImagePositionPatient, 3); !position.empty()) {
     plane.position = Vector(position.data());
     plane.has_position = !cosines.empty();
   }
-  const std::vector<double> spacing = with_measures.numbers(tags::pixel_spacing, 2);
+  const std::vector<double> spacing = with_measures.numbers(DCM_PixelSpacing, 2);
   plane.has_size = !spacing.empty() && std::ranges::min(spacing) > 0;
   if (plane.has_size) {
     plane.along_row *= spacing[1];
     plane.along_column *= spacing[0];
   }
-  const double thickness = with_measures.number(tags::slice_thickness).value_or(0);
+  const double thickness = with_measures.number(DCM_SliceThickness).value_or(0);
   plane.thickness_mm = thickness > 0 ? thickness : plane.along_row.norm();
   return plane;
 }
 
 /// One position, of the first slice, and a signed step along the normal.
 std::vector<SlicePlane> nm_planes(const Item& root, Index frames) {
-  if (root.number(tags::number_of_time_slots) > 1) {
-    throw InputError("holds ", root.text(tags::number_of_time_slots), " time slots of a gated image: export one");
+  if (root.number(DCM_NumberOfTimeSlots) > 1) {
+    throw InputError("holds ", root.text(DCM_NumberOfTimeSlots), " time slots of a gated image: export one");
   }
-  const Item detector = root.item(tags::detector_information_sequence);
+  const Item detector = root.item(DCM_DetectorInformationSequence);
   const auto holder = [&](Tag tag) { return detector.text(tag).empty() ? root : detector; };
-  SlicePlane first = read_plane(holder(tags::image_position_patient), holder(tags::image_orientation_patient), root);
+  SlicePlane first = read_plane(holder(DCM_ImagePositionPatient), holder(DCM_ImageOrientationPatient), root);
   first.slice.scale = read_scale(root);
-  double step_mm = root.number(tags::spacing_between_slices).value_or(0);
+  double step_mm = root.number(DCM_SpacingBetweenSlices).value_or(0);
   if (step_mm == 0) {
     step_mm = -first.thickness_mm;
     first.has_position = first.has_direction = false;  // The slices could run either way.
   }
   first.thickness_mm = step_mm;
-  const std::vector<Index> indices = read_vector(root, tags::slice_vector, frames);
+  const std::vector<Index> indices = read_vector(root, DCM_SliceVector, frames);
   std::vector<SlicePlane> planes(frames, first);
   for (Index frame = 0; frame < frames; ++frame) {
     planes[frame].order = static_cast<double>(indices.empty() ? frame : indices[frame]);
@@ -82,11 +82,11 @@ std::vector<SlicePlane> nm_planes(const Item& root, Index frames) {
 
 /// Each frame has a position: in functional groups, or for a single frame among the file's own attributes.
 std::vector<SlicePlane> placed_planes(const Item& root, Index frames) {
-  const Item shared = root.item(tags::shared_functional_groups_sequence);
-  std::vector<Item> groups = root.items(tags::per_frame_functional_groups_sequence);
+  const Item shared = root.item(DCM_SharedFunctionalGroupsSequence);
+  std::vector<Item> groups = root.items(DCM_PerFrameFunctionalGroupsSequence);
   if (std::max<Index>(std::ssize(groups), 1) != frames) {
     throw InputError("has ", frames, " frames but ", groups.size(), " items in ",
-                     tags::per_frame_functional_groups_sequence, " to place them: export it again");
+                     Tag(DCM_PerFrameFunctionalGroupsSequence), " to place them: export it again");
   }
   groups.resize(frames);
   std::vector<SlicePlane> planes;
@@ -95,16 +95,15 @@ std::vector<SlicePlane> placed_planes(const Item& root, Index frames) {
       return own.item(sequence).exists() ? own.item(sequence)
                                          : (shared.item(sequence).exists() ? shared.item(sequence) : fallback);
     };
-    SlicePlane plane =
-        read_plane(group(tags::plane_position_sequence, root), group(tags::plane_orientation_sequence, root),
-                   group(tags::pixel_measures_sequence, root));
+    SlicePlane plane = read_plane(group(DCM_PlanePositionSequence, root), group(DCM_PlaneOrientationSequence, root),
+                                  group(DCM_PixelMeasuresSequence, root));
     if (!plane.has_position || !plane.has_size) {
-      throw InputError("lacks one of ", tags::image_position_patient, ", ", tags::image_orientation_patient, " and ",
-                       tags::pixel_spacing, ", so it cannot be placed: export it again");
+      throw InputError("lacks one of ", Tag(DCM_ImagePositionPatient), ", ", Tag(DCM_ImageOrientationPatient), " and ",
+                       Tag(DCM_PixelSpacing), ", so it cannot be placed: export it again");
     }
     plane.slice.scale =
-        read_scale(root, group(tags::pixel_value_transformation_sequence, root),
-                   group(tags::real_world_value_mapping_sequence, root.item(tags::real_world_value_mapping_sequence)));
+        read_scale(root, group(DCM_PixelValueTransformationSequence, root),
+                   group(DCM_RealWorldValueMappingSequence, root.item(DCM_RealWorldValueMappingSequence)));
     plane.order = plane.position.dot(plane.normal());
     planes.push_back(plane);
   }
@@ -121,9 +120,9 @@ std::vector<SlicePlane> read_planes(const File& file, ImageShape& shape) {
     throw InputError("is ", own.ny, " x ", own.nx, " but other slices are ", shape.ny, " x ", shape.nx, ": remove it");
   }
   shape = {shape.slices + own.slices, own.ny, own.nx};
-  const bool is_nm = !root.text(tags::slice_vector).empty() || root.text(tags::image_type, 2).starts_with("RECON");
-  return is_nm && (own.slices > 1 || root.text(tags::image_position_patient).empty()) ? nm_planes(root, own.slices)
-                                                                                      : placed_planes(root, own.slices);
+  const bool is_nm = !root.text(DCM_SliceVector).empty() || root.text(DCM_ImageType, 2).starts_with("RECON");
+  return is_nm && (own.slices > 1 || root.text(DCM_ImagePositionPatient).empty()) ? nm_planes(root, own.slices)
+                                                                                  : placed_planes(root, own.slices);
 }
 
 /// The direction from each slice to the next, scaled to advance 1 mm along their normal.

@@ -47,15 +47,15 @@ constexpr std::array nuclide_codes{
 };
 
 std::string read_nuclide(const Item& drug) {
-  const Item code = drug.item(tags::radionuclide_code_sequence);
-  const std::string value = code.text(tags::code_value);
+  const Item code = drug.item(DCM_RadionuclideCodeSequence);
+  const std::string value = code.text(DCM_CodeValue);
   for (const NuclideCode& known : nuclide_codes) {
     if (value == known.snomed || value == known.old_snomed) {
       return known.name;
     }
   }
-  std::string meaning = code.text(tags::code_meaning);
-  for (const std::string& name : {meaning, value, drug.text(tags::radiopharmaceutical)}) {
+  std::string meaning = code.text(DCM_CodeMeaning);
+  for (const std::string& name : {meaning, value, drug.text(DCM_Radiopharmaceutical)}) {
     if (const std::optional<Nuclide> nuclide = find_nuclide(name)) {
       return nuclide->name;
     }
@@ -66,17 +66,17 @@ std::string read_nuclide(const Item& drug) {
 /// An NM file's dose is in MBq and a PET file's in Bq, though some cameras write Bq too. Nobody is given 100 GBq.
 std::optional<double> read_activity_mbq(const Item& root, const Item& drug) {
   constexpr double most_mbq = 1e5;
-  const std::optional<double> dose = drug.positive(tags::radionuclide_total_dose);
-  return dose && (*dose > most_mbq || root.text(tags::modality) == "PT") ? *dose / 1e6 : dose;
+  const std::optional<double> dose = drug.positive(DCM_RadionuclideTotalDose);
+  return dose && (*dose > most_mbq || root.text(DCM_Modality) == "PT") ? *dose / 1e6 : dose;
 }
 
 Tracer read_tracer(const Item& root, const Item& drug) {
   Tracer tracer{.nuclide = read_nuclide(drug),
-                .half_life_s = drug.positive(tags::radionuclide_half_life),
-                .injection = read_date_time(root, drug, tags::radiopharmaceutical_start_date_time),
+                .half_life_s = drug.positive(DCM_RadionuclideHalfLife),
+                .injection = read_date_time(root, drug, DCM_RadiopharmaceuticalStartDateTime),
                 .activity_mbq = read_activity_mbq(root, drug),
-                .pharmaceutical = drug.text(tags::radiopharmaceutical)};
-  const std::optional<double> seconds = moment_from("", drug.text(tags::radiopharmaceutical_start_time)).seconds;
+                .pharmaceutical = drug.text(DCM_Radiopharmaceutical)};
+  const std::optional<double> seconds = moment_from("", drug.text(DCM_RadiopharmaceuticalStartTime)).seconds;
   // A form that was never filled in has a time of 000000, and no dose.
   if (!tracer.injection.seconds && (seconds > 0 || tracer.activity_mbq)) {
     tracer.injection.seconds = seconds;
@@ -88,17 +88,17 @@ void write_nuclide(const Item& drug, const Tracer& tracer) {
   if (tracer.nuclide.empty()) {
     return;
   }
-  const Item code = drug.make_item(tags::radionuclide_code_sequence);
+  const Item code = drug.make_item(DCM_RadionuclideCodeSequence);
   const std::optional<Nuclide> listed = find_nuclide(tracer.nuclide);
   const std::string name = listed ? listed->name : tracer.nuclide;
   const auto* known = std::ranges::find(nuclide_codes, name, &NuclideCode::name);
   const bool standard = known != nuclide_codes.end();
   // A scheme whose name starts with 99 is private.
-  code.set(tags::code_value, standard ? known->snomed : name.substr(0, 16));
-  code.set(tags::coding_scheme_designator, standard ? "SCT" : "99OSEM");
-  code.set(tags::code_meaning, standard ? known->meaning : name.substr(0, 64));
+  code.set(DCM_CodeValue, standard ? known->snomed : name.substr(0, 16));
+  code.set(DCM_CodingSchemeDesignator, standard ? "SCT" : "99OSEM");
+  code.set(DCM_CodeMeaning, standard ? known->meaning : name.substr(0, 64));
   if (listed) {
-    drug.set_numbers(tags::radionuclide_half_life, {listed->half_life_s});
+    drug.set_numbers(DCM_RadionuclideHalfLife, {listed->half_life_s});
   }
 }
 
@@ -107,7 +107,7 @@ void write_nuclide(const Item& drug, const Tracer& tracer) {
 std::vector<Tracer> read_tracers(const Item& root) {
   std::vector<Tracer> tracers;
   std::vector<Tracer> unnamed;
-  for (const Item& drug : root.items(tags::radiopharmaceutical_information_sequence)) {
+  for (const Item& drug : root.items(DCM_RadiopharmaceuticalInformationSequence)) {
     const Tracer tracer = read_tracer(root, drug);
     if (!tracer.nuclide.empty()) {
       tracers.push_back(tracer);
@@ -117,8 +117,8 @@ std::vector<Tracer> read_tracers(const Item& root) {
     }
   }
   const std::size_t named = tracers.size();
-  for (const Item& window : root.items(tags::energy_window_information_sequence)) {
-    const std::optional<Nuclide> nuclide = find_nuclide(window.text(tags::energy_window_name));
+  for (const Item& window : root.items(DCM_EnergyWindowInformationSequence)) {
+    const std::optional<Nuclide> nuclide = find_nuclide(window.text(DCM_EnergyWindowName));
     if (nuclide && std::ranges::count(tracers, nuclide->name, &Tracer::nuclide) == 0) {
       tracers.push_back({nuclide->name});
     }
@@ -134,25 +134,25 @@ std::vector<Tracer> read_tracers(const Item& root) {
 void write_tracers(const Item& root, const std::vector<Tracer>& tracers) {
   for (std::size_t index = 0; index < tracers.size(); ++index) {
     const Tracer& tracer = tracers[index];
-    const Item drug = root.make_item(tags::radiopharmaceutical_information_sequence, index);
+    const Item drug = root.make_item(DCM_RadiopharmaceuticalInformationSequence, index);
     write_nuclide(drug, tracer);
     if (tracer.half_life_s) {
-      drug.set_numbers(tags::radionuclide_half_life, {*tracer.half_life_s});
+      drug.set_numbers(DCM_RadionuclideHalfLife, {*tracer.half_life_s});
     }
     if (tracer.injection.seconds) {
-      drug.set(tags::radiopharmaceutical_start_time, time_text(tracer.injection));
-      write_date_time(drug, tags::radiopharmaceutical_start_date_time, tracer.injection);
+      drug.set(DCM_RadiopharmaceuticalStartTime, time_text(tracer.injection));
+      write_date_time(drug, DCM_RadiopharmaceuticalStartDateTime, tracer.injection);
     }
     if (tracer.activity_mbq) {
-      drug.set_numbers(tags::radionuclide_total_dose, {*tracer.activity_mbq});
+      drug.set_numbers(DCM_RadionuclideTotalDose, {*tracer.activity_mbq});
     }
     if (!tracer.pharmaceutical.empty()) {
-      drug.set(tags::radiopharmaceutical, tracer.pharmaceutical);
+      drug.set(DCM_Radiopharmaceutical, tracer.pharmaceutical);
     }
   }
-  for (const Item& drug : root.items(tags::radiopharmaceutical_information_sequence)) {
-    if (!drug.item(tags::radionuclide_code_sequence).exists()) {
-      drug.set(tags::radionuclide_code_sequence);
+  for (const Item& drug : root.items(DCM_RadiopharmaceuticalInformationSequence)) {
+    if (!drug.item(DCM_RadionuclideCodeSequence).exists()) {
+      drug.set(DCM_RadionuclideCodeSequence);
     }
   }
 }

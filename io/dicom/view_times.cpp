@@ -20,7 +20,7 @@ std::vector<double> read_stops(const std::vector<SweepItems>& sweeps, Index merg
   std::vector<double> stops_s;
   std::map<Index, double> head_clocks_s;
   for (const SweepItems& items : sweeps) {
-    const double stop_s = items.rotation.number(tags::actual_frame_duration).value_or(-1) / ms_per_s;
+    const double stop_s = items.rotation.number(DCM_ActualFrameDuration).value_or(-1) / ms_per_s;
     if (stop_s < 0) {
       return {};
     }
@@ -46,7 +46,7 @@ std::vector<std::vector<double>> slot_times_s(const std::vector<Item>& data, con
   std::vector<std::vector<double>> times_s;
   const Index count = std::ssize(data);
   for (const SweepItems& items : sweeps) {
-    const bool by_step = items.rotation.number(tags::number_of_frames_in_rotation) == static_cast<double>(count) &&
+    const bool by_step = items.rotation.number(DCM_NumberOfFramesInRotation) == static_cast<double>(count) &&
                          items.sweep.steps.back() - items.first_step < count;
     if (!by_step && order.views % count != 0) {
       return {};
@@ -54,8 +54,8 @@ std::vector<std::vector<double>> slot_times_s(const std::vector<Item>& data, con
     for (const Index step : items.sweep.steps) {
       const Item& own = data[by_step ? step - items.first_step : std::ssize(times_s) % count];
       std::vector<double>& slots_s = times_s.emplace_back();
-      for (const Item& slot : own.items(tags::time_slot_information_sequence)) {
-        slots_s.push_back(slot.number(tags::time_slot_time).value_or(-1) / ms_per_s);
+      for (const Item& slot : own.items(DCM_TimeSlotInformationSequence)) {
+        slots_s.push_back(slot.number(DCM_TimeSlotTime).value_or(-1) / ms_per_s);
       }
       if (std::ssize(slots_s) != order.time_slots || std::ranges::min(slots_s) < 0) {
         return {};
@@ -69,8 +69,8 @@ std::vector<std::vector<double>> slot_times_s(const std::vector<Item>& data, con
 bool is_one_beat(const Item& root, const Item& data, double all_s, double stop_s) {
   constexpr double longest_beat_s = 2.5;
   const Maker maker = maker_of(root);
-  const double first_ms = data.item(tags::time_slot_information_sequence).number(tags::time_slot_time).value_or(0);
-  const bool is_frame_time = std::abs(first_ms - data.number(tags::frame_time).value_or(0)) < first_ms / 10;
+  const double first_ms = data.item(DCM_TimeSlotInformationSequence).number(DCM_TimeSlotTime).value_or(0);
+  const bool is_frame_time = std::abs(first_ms - data.number(DCM_FrameTime).value_or(0)) < first_ms / 10;
   const bool is_short = maker == Maker::siemens ? all_s < stop_s / 4 : stop_s == 0 || all_s < stop_s / 2;
   return all_s <= longest_beat_s && (maker == Maker::ge || is_frame_time || is_short);
 }
@@ -78,10 +78,10 @@ bool is_one_beat(const Item& root, const Item& data, double all_s, double stop_s
 /// `stops_s` is empty if the file gives no Actual Frame Duration. Returns whether the times leave out rejected beats.
 bool read_gates(const Item& root, const FrameOrder& order, const std::vector<double>& stops_s, ScanHeader& header) {
   const std::vector<Item> data =
-      root.item(tags::gated_information_sequence, order.interval).items(tags::data_information_sequence);
+      root.item(DCM_GatedInformationSequence, order.interval).items(DCM_DataInformationSequence);
   const auto has_time = [](const Item& item) {
-    const std::vector<Item> slots = item.items(tags::time_slot_information_sequence);
-    return std::ranges::any_of(slots, [](const Item& slot) { return slot.number(tags::time_slot_time) > 0; });
+    const std::vector<Item> slots = item.items(DCM_TimeSlotInformationSequence);
+    return std::ranges::any_of(slots, [](const Item& slot) { return slot.number(DCM_TimeSlotTime) > 0; });
   };
   const auto timed = std::ranges::find_if(data, has_time);
   if (timed == data.end()) {
@@ -91,7 +91,7 @@ bool read_gates(const Item& root, const FrameOrder& order, const std::vector<dou
   std::vector<double> totals_s(times_s.size());
   std::ranges::transform(times_s, totals_s.begin(), total_of);
   if (total_of(totals_s) == 0) {
-    header.findings.push_back(doubt(Check::time, tags::time_slot_time, " does not give each of ", order.time_slots,
+    header.findings.push_back(doubt(Check::time, Tag(DCM_TimeSlotTime), " does not give each of ", order.time_slots,
                                     " slots a time in every view, so they are taken to last equally long"));
     return false;
   }
@@ -118,14 +118,14 @@ bool read_gates(const Item& root, const FrameOrder& order, const std::vector<dou
       acquisition.view_duration_s = totals_s;
       std::ranges::for_each(acquisition.view_duration_s, [&](double& time_s) { time_s /= summed * slots; });
       if (all_s / summed < stop_s / 2) {
-        header.findings.push_back(doubt(Check::time, "by ", tags::time_slot_time, " a view counted for ",
+        header.findings.push_back(doubt(Check::time, "by ", Tag(DCM_TimeSlotTime), " a view counted for ",
                                         all_s / summed, " s of its ", stop_s,
                                         " s: if fewer beats were rejected, give {view_time}"));
       }
       return true;
     }
   }
-  header.findings.push_back(doubt(Check::time, tags::time_slot_time, " adds up to ", all_s,
+  header.findings.push_back(doubt(Check::time, Tag(DCM_TimeSlotTime), " adds up to ", all_s,
                                   " s, more than the scan took; ", "each view's ", stop_s,
                                   " s are shared among its slots in that proportion"));
   return false;

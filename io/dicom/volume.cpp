@@ -6,12 +6,11 @@
 #include "data/placement.hpp"
 #include "data/support/memory_size.hpp"
 #include "data/support/parallel.hpp"
-#include "data/support/stored_values.hpp"
 #include "io/dicom/dicom.hpp"
+#include "io/dicom/exam.hpp"
 #include "io/dicom/kind.hpp"
 #include "io/dicom/settings.hpp"
 #include "io/dicom/slices.hpp"
-#include "io/dicom/study.hpp"
 
 namespace osem::dicom {
 namespace {
@@ -20,16 +19,16 @@ constexpr float air_hounsfield = -1000;
 
 /// The stored values that stand for what is outside a CT's field of view. Files mistake their sign.
 std::optional<std::pair<double, double>> read_padding(const Item& root) {
-  const std::optional<double> value = root.number(tags::pixel_padding_value);
+  const std::optional<double> value = root.number(DCM_PixelPaddingValue);
   if (!value) {
     return std::nullopt;
   }
   const auto as_stored = [&](double number) -> double {
     const auto bits = static_cast<std::uint16_t>(std::llround(number));
-    return root.number(tags::pixel_representation) == 1 ? static_cast<std::int16_t>(bits) : bits;
+    return root.number(DCM_PixelRepresentation) == 1 ? static_cast<std::int16_t>(bits) : bits;
   };
   const double first = as_stored(*value);
-  const double last = as_stored(root.number(tags::pixel_padding_range_limit).value_or(*value));
+  const double last = as_stored(root.number(DCM_PixelPaddingRangeLimit).value_or(*value));
   return std::pair(std::min(first, last), std::max(first, last));
 }
 
@@ -74,12 +73,12 @@ FileSummary read_summary(const FilePath& file_or_folder) {
   if (kind == Kind::other) {
     throw InputError("holds ", describe_kind(root), ": osem reads SPECT projections and volumes");
   }
-  FileSummary summary{.has_scan = kind != Kind::volume, .has_image = kind == Kind::volume, .format = "DICOM"};
+  FileSummary summary{.has_scan = kind != Kind::volume, .has_image = kind == Kind::volume};
   summary.attributes = read_settings(root).attributes;
   const SliceStack stack = summary.has_image ? stack_slices(files) : SliceStack{first.shape()};
   summary.arrays = {{"PixelData", {stack.shape.slices, stack.shape.ny, stack.shape.nx}, first.value_type()}};
   summary.attributes.merge(describe(stack.slices.empty() ? Units::counts : stack.slices.front().scale.units));
-  summary.attributes["image_type"] = root.text(tags::modality) + " " + root.text(tags::image_type);
+  summary.attributes["image_type"] = root.text(DCM_Modality) + " " + root.text(DCM_ImageType);
   summary.attributes["transfer_syntax"] = first.transfer_syntax();
   return summary;
 }
@@ -88,15 +87,14 @@ Volume read_volume(const FilePath& file_or_folder) {
   const std::vector<SeriesFile> files = open_series(file_or_folder);
   const SliceStack stack = stack_slices(files);
   const File& first = files.front().file;
-  Volume volume{read_slices(files, stack), stack.placement, stack.slices.front().scale.units, read_study(first),
+  Volume volume{read_slices(files, stack), stack.placement, stack.slices.front().scale.units, read_exam(first),
                 stack.findings};
   if (files.size() > 1) {
-    volume.exam.dicom.erase(keyword(tags::sop_instance_uid));
+    volume.exam.dicom.erase(keyword(DCM_SOPInstanceUID));
   }
   const StoredSettings settings = read_settings(first.root());
   if (settings.is_backwards && volume.placement) {
-    volume.placement = reversed(*volume.placement, 2, stack.shape.slices);
-    reverse_outer_axis(volume.image.values(), stack.shape.slices);
+    volume = with_slices_reversed(std::move(volume));
   }
   // Release 0.1.0 gave the moment only among its settings.
   if (volume.exam.corrected_to && !volume.exam.corrected_to->seconds) {

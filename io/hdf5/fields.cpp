@@ -8,7 +8,6 @@
 #include "data/support/edit_distance.hpp"
 #include "data/support/limits.hpp"
 #include "data/support/words.hpp"
-#include "io/support/text_file.hpp"
 #include "io/support/unit_names.hpp"
 
 namespace osem::hdf5 {

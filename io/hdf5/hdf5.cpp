@@ -1,7 +1,6 @@
 #include "io/hdf5/hdf5.hpp"
 
 #include <algorithm>
-#include <fstream>
 #include <string_view>
 
 #include "data/placement.hpp"
@@ -13,31 +12,56 @@ namespace osem::hdf5 {
 namespace {
 
 template <class Store>
-void write_file(const OutputFile& file, const Attributes& settings, Store store) {
-  file.write([&](const FilePath& temporary) {
-    const Turn turn;
-    Writer writer(temporary, settings);
-    store(writer);
-    writer.close();
-  });
+void write_file(const Destination& file, const Attributes& settings, Store store) {
+  const Turn turn;
+  Writer writer(file.temporary, settings);
+  store(writer);
+  writer.close();
 }
 
-template <class Load>
-auto read_file(const FilePath& file, Load load) {
-  const Turn turn;
-  return load(Reader(file));
+bool is_stored_upright(const Reader& file) {
+  const std::optional<Placement> placement = load_affine(file);
+  return !placement || is_upright(*placement);
 }
+
+class OpenScan final : public ScanSource {
+ public:
+  /// Make it during a turn.
+  explicit OpenScan(Reader file) : ScanSource(load_scan_header(file)), file_(std::move(file)) {
+    file_->close_external();
+  }
+  ~OpenScan() override {
+    const Turn turn;
+    file_.reset();
+  }
+
+  [[nodiscard]] StoredTables read_tables(const TableHints& hints) const override {
+    const Turn turn;
+    StoredTables stored = load_tables(*file_, hints);
+    file_->close_external();
+    return stored;
+  }
+
+ private:
+  [[nodiscard]] ScanArrays read_rows(Range rows, StackIndex stack) const override {
+    const Turn turn;
+    ScanArrays arrays =
+        load_scan_arrays(*file_, rows, stack.window * header().acquisition.time_slots + stack.time_slot);
+    file_->close_external();
+    return arrays;
+  }
+
+  std::optional<Reader> file_;
+};
 
 }  // namespace
 
-bool is_hdf5(const FilePath& file) {
+bool is_hdf5(const InputFile& file) {
   constexpr std::string_view signature = "\x89HDF\r\n\x1A\n";
   constexpr Index least_user_block = 512;
-  std::ifstream stream(file, std::ios::binary);
-  std::string start(signature.size(), '\0');
-  for (Index at = 0; stream.seekg(at).read(start.data(), std::ssize(start)); at = std::max(2 * at, least_user_block)) {
-    if (start == signature) {
-      try_first(file);
+  for (Index at = 0; at < file.size(); at = std::max(2 * at, least_user_block)) {
+    if (file.read(at, std::ssize(signature)) == signature) {
+      try_first(file.path());
       return true;
     }
   }
@@ -52,45 +76,41 @@ FileSummary read_summary(const FilePath& file) {
           .has_scan = has_scan(reader),
           .has_image = has_image(reader),
           .arrays = reader.arrays(),
-          .attributes = reader.attributes()};
+          .attributes = reader.attributes(),
+          .linked_files = reader.linked_files()};
 }
 
 StoredTables read_tables(const FilePath& file, const TableHints& hints) {
-  return read_file(file, [&](const Reader& reader) { return load_tables(reader, hints); });
+  const Turn turn;
+  return load_tables(Reader(file), hints);
 }
 
-ScanHeader read_scan_header(const FilePath& file) { return read_file(file, load_scan_header); }
-
-ScanArrays read_scan_arrays(const FilePath& file, Range slices, StackIndex stack) {
-  return read_file(file, [&](const Reader& reader) { return load_scan_arrays(reader, slices, stack); });
+std::shared_ptr<const ScanSource> open_scan(const FilePath& file) {
+  const Turn turn;
+  return std::make_shared<OpenScan>(Reader(file));
 }
 
 Volume read_volume(const FilePath& file) {
-  return read_file(file, [](const Reader& reader) {
-    Volume volume = load_volume(reader);
-    std::ranges::copy(check_names(reader, Owner::image), std::back_inserter(volume.findings));
-    return volume;
-  });
-}
-
-std::vector<FilePath> linked_files(const FilePath& file) {
-  return read_file(file, [](const Reader& reader) { return reader.linked_files(); });
-}
-
-bool is_upright(const FilePath& file) {
-  const std::optional<Placement> placement = read_file(file, load_affine);
-  return !placement || osem::is_upright(*placement);
-}
-
-ImageHeader read_image_header(const FilePath& file) { return read_file(file, load_image_header); }
-
-Image read_image(const FilePath& file, const std::optional<Range>& slices) {
   const Turn turn;
   const Reader reader(file);
-  return load_image(reader, select_slices(slices, load_image_header(reader).shape.slices));
+  Volume volume = load_volume(reader);
+  volume.findings = check_names(reader, Owner::image);
+  return volume;
 }
 
-void write_volume(const OutputFile& file, const VolumeView& volume, const Attributes& settings) {
+std::optional<ImageHeader> read_image_header(const FilePath& file) {
+  const Turn turn;
+  const Reader reader(file);
+  return is_stored_upright(reader) ? std::optional(load_image_header(reader)) : std::nullopt;
+}
+
+std::optional<Image> read_image(const FilePath& file, const std::optional<Range>& slices) {
+  const Turn turn;
+  const Reader reader(file);
+  return is_stored_upright(reader) ? std::optional(load_image(reader, slices)) : std::nullopt;
+}
+
+void write_volume(const Destination& file, const VolumeView& volume, const Attributes& settings) {
   write_file(file, settings, [&](Writer& writer) { store_image(writer, volume); });
 }
 
@@ -103,11 +123,11 @@ Index reserve_volume(const FilePath& file, const ImageShape& shape, const Volume
   return offset;
 }
 
-void write_scan(const OutputFile& file, const ScanView& scan, const Attributes& settings) {
+void write_scan(const Destination& file, const ScanView& scan, const Attributes& settings) {
   write_file(file, settings, [&](Writer& writer) { store_scan(writer, scan); });
 }
 
-void write_tables(const OutputFile& file, const StoredTables& tables, const Attributes& settings,
+void write_tables(const Destination& file, const StoredTables& tables, const Attributes& settings,
                   const std::optional<ScanView>& scan) {
   write_file(file, settings, [&](Writer& writer) {
     store_tables(writer, tables);

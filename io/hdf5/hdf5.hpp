@@ -1,34 +1,27 @@
 // HDF5 files, without the library's types. formats.hpp says what each function must do.
 #pragma once
 
-#include "data/contents.hpp"
-#include "data/volume_view.hpp"
-#include "io/output/output_file.hpp"
+#include "io/support/format_parts.hpp"
 
 namespace osem::hdf5 {
 
 /// Throws InputError if it is, but is so damaged that its trial failed.
-bool is_hdf5(const FilePath& file);
+bool is_hdf5(const InputFile& file);
 FileSummary read_summary(const FilePath& file);
 StoredTables read_tables(const FilePath& file, const TableHints& hints);
-ScanHeader read_scan_header(const FilePath& file);
-ScanArrays read_scan_arrays(const FilePath& file, Range slices, StackIndex stack);
+std::shared_ptr<const ScanSource> open_scan(const FilePath& file);
 Volume read_volume(const FilePath& file);
 
-/// The other files that its arrays are in.
-std::vector<FilePath> linked_files(const FilePath& file);
+/// Each gives nothing unless the image is stored with osem's axes, and so can be read in part.
+std::optional<ImageHeader> read_image_header(const FilePath& file);
+std::optional<Image> read_image(const FilePath& file, const std::optional<Range>& slices);
 
-/// Whether the image is stored with osem's axes, so that the two functions below can read it in part.
-bool is_upright(const FilePath& file);
-ImageHeader read_image_header(const FilePath& file);
-Image read_image(const FilePath& file, const std::optional<Range>& slices);
-
-void write_volume(const OutputFile& file, const VolumeView& volume, const Attributes& settings);
+void write_volume(const Destination& file, const VolumeView& volume, const Attributes& settings);
 /// Writes all but the voxels, and returns the offset at which they belong, as floats in C order.
 Index reserve_volume(const FilePath& file, const ImageShape& shape, const VolumeLabel& label,
                      const Attributes& settings);
-void write_scan(const OutputFile& file, const ScanView& scan, const Attributes& settings);
-void write_tables(const OutputFile& file, const StoredTables& tables, const Attributes& settings,
+void write_scan(const Destination& file, const ScanView& scan, const Attributes& settings);
+void write_tables(const Destination& file, const StoredTables& tables, const Attributes& settings,
                   const std::optional<ScanView>& scan);
 
 }  // namespace osem::hdf5

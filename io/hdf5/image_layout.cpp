@@ -20,13 +20,7 @@ void store_label(Writer& file, const VolumeLabel& label) {
   if (!label.placement) {
     return;
   }
-  const Point& origin = label.placement->origin_mm;
-  const std::array<Point, 3>& steps = label.placement->steps_mm;
-  const std::array<double, 16> affine{steps[0][0], steps[1][0], steps[2][0], origin[0],  //
-                                      steps[0][1], steps[1][1], steps[2][1], origin[1],  //
-                                      steps[0][2], steps[1][2], steps[2][2], origin[2],  //
-                                      0,           0,           0,           1};
-  file.add("/affine_lps_mm", affine, {4, 4});
+  file.add("/affine_lps_mm", affine_of(*label.placement), {4, 4});
   file.add_attributes(describe(*label.placement));
   file.add_attributes(describe(spacing_of(*label.placement)));
 }
@@ -41,9 +35,9 @@ std::optional<Placement> load_affine(const Reader& file) {
   if (dataset->shape() != Extents{4, 4}) {
     throw InputError(dataset->shape_text(), ": it must be [4, 4]");
   }
-  const Buffer<double> affine = dataset->read_doubles();
-  const auto column = [&](Index index) { return Point{affine[index], affine[4 + index], affine[8 + index]}; };
-  return find_knowledge(file.attributes(), {column(3), {column(0), column(1), column(2)}, true});
+  Placement placement = from_affine(dataset->read_doubles());
+  placement.has_position = true;
+  return find_knowledge(file.attributes(), placement);
 }
 
 bool has_image(const Reader& file) { return file.has({"/image"}); }
@@ -52,9 +46,10 @@ ImageHeader load_image_header(const Reader& file) {
   return {image_shape(file.require({"/image"})), find_spacing(file.attributes())};
 }
 
-Image load_image(const Reader& file, Range slices) {
+Image load_image(const Reader& file, const std::optional<Range>& chosen) {
   const Dataset image = file.require({"/image"});
   const ImageShape shape = image_shape(image);
+  const Range slices = select_slices(chosen, shape.slices);
   return {{slices.size(), shape.ny, shape.nx},
           image.rank() == 3 ? image.read_floats(Slab{0, slices}) : image.read_floats()};
 }
@@ -66,7 +61,7 @@ Volume load_volume(const Reader& file) {
   if (!placement && header.spacing.voxel_size_mm && header.spacing.slice_size_mm) {
     placement = centred_placement(header.shape, header.spacing);
   }
-  return {load_image(file, {0, header.shape.slices}), placement, find_units(attributes), find_exam(attributes)};
+  return {load_image(file, std::nullopt), placement, find_units(attributes), find_exam(attributes)};
 }
 
 void store_image(Writer& file, const VolumeView& volume) {

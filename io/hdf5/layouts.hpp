@@ -15,14 +15,13 @@ void store_tables(Writer& file, const StoredTables& stored);
 
 bool has_scan(const Reader& file);
 ScanHeader load_scan_header(const Reader& file);
-/// The slices must be within the header's.
-ScanArrays load_scan_arrays(const Reader& file, Range slices, StackIndex stack);
+/// The slices must be within the header's. Stacks count from 0: each window in turn, with all of its time slots.
+ScanArrays load_scan_arrays(const Reader& file, Range slices, Index stack);
 void store_scan(Writer& file, const ScanView& scan);
 
 bool has_image(const Reader& file);
 ImageHeader load_image_header(const Reader& file);
-/// The slices must be within the header's.
-Image load_image(const Reader& file, Range slices);
+Image load_image(const Reader& file, const std::optional<Range>& chosen);
 std::optional<Placement> load_affine(const Reader& file);
 Volume load_volume(const Reader& file);
 void store_image(Writer& file, const VolumeView& volume);

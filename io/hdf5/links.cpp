@@ -11,7 +11,6 @@
 #include <cstdlib>
 #include <map>
 
-#include <sstream>
 #include "io/hdf5/chunks.hpp"
 #include "io/support/linked_file.hpp"
 #include "io/support/text_file.hpp"
@@ -42,11 +41,6 @@ std::string read_name(Get get) {
 
 FilePath file_of(hid_t object) {
   return read_name([&](char* name, std::size_t size) { return H5Fget_name(object, name, size); });
-}
-
-bool is_there(const FilePath& path) {
-  std::error_code error;
-  return exists(path, error);
 }
 
 /// As the library finds it: by an absolute name if that exists, and otherwise by its last part in the folder.
@@ -146,9 +140,8 @@ class Walk {
   /// One part at a time, so that the library itself follows no link.
   Place follow(hid_t start, const std::string& path) {
     Place place{checked(Handle(H5Oopen(start, path.starts_with('/') ? "/" : ".", H5P_DEFAULT)))};
-    std::istringstream parts(path);
-    for (std::string name; std::getline(parts, name, '/');) {
-      if (!name.empty() && name != ".") {
+    for (const std::string& name : fields_of(path, "/")) {
+      if (name != ".") {
         place = step(std::move(place.object), name);
       }
     }

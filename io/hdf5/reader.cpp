@@ -108,9 +108,10 @@ const Attributes& Reader::root_attributes() const {
   return *root_attributes_;
 }
 
-std::vector<FilePath> Reader::linked_files() const {
-  std::ignore = arrays();
-  return {linked_.begin(), linked_.end()};
+void Reader::close_external() const {
+  std::erase_if(opened_, [](const auto& entry) {
+    return H5Pget_external_count(*Handle(H5Dget_create_plist(*entry.second))) > 0;
+  });
 }
 
 std::vector<ArraySummary> Reader::arrays() const {

@@ -34,8 +34,10 @@ class Reader {
   [[nodiscard]] Attributes attributes() const;
   /// Every dataset that can be opened, in the root group and in /exchange.
   [[nodiscard]] std::vector<ArraySummary> arrays() const;
-  /// The other files that those are in.
-  [[nodiscard]] std::vector<FilePath> linked_files() const;
+  /// The other files that the datasets opened so far are in.
+  [[nodiscard]] std::vector<std::string> linked_files() const { return {linked_.begin(), linked_.end()}; }
+  /// Lets another Reader open the datasets with external storage.
+  void close_external() const;
 
  private:
   [[nodiscard]] Handle open(const std::string& path) const;

@@ -114,6 +114,8 @@ ScanHeader load_scan_header(const Reader& file) {
                               .slice_size_mm = find_length(attributes, "slice_size_mm"),
                               .centre_bin = find_number(attributes, "centre_bin")},
                     .has_slice_normalization = file.has(slice_normalization_names),
+                    .has_additive = file.has({"/additive"}),
+                    .has_tables = has_tables(file),
                     .findings = check_names(file, Owner::scan),
                     .acquisition = find_acquisition(attributes)};
   header.acquisition.view_duration_s = for_each_view(find_view_values(file, "view_duration_s"), shape, true);
@@ -128,17 +130,12 @@ ScanHeader load_scan_header(const Reader& file) {
   return header;
 }
 
-ScanArrays load_scan_arrays(const Reader& file, Range slices, StackIndex stack) {
+ScanArrays load_scan_arrays(const Reader& file, Range slices, Index stack) {
   const Dataset counts = require_counts(file);
   const ScanShape shape = scan_shape(counts, is_exchange(file));
-  const Index number =
-      stack.time_slot + (stack.window > 0 ? stack.window * find_acquisition(file.attributes()).time_slots : 0);
-  if (number > 0) {
-    return {.counts = read_companion(file.require({stack_name(number).c_str()}), shape, slices),
-            .slice_normalization = read_companion(file.find(slice_normalization_names), shape, slices)};
-  }
-  return {.counts = read_sinograms(counts, is_exchange(file), slices),
-          .additive = read_companion(file.find({"/additive"}), shape, slices),
+  return {.counts = stack > 0 ? read_companion(file.require({stack_name(stack).c_str()}), shape, slices)
+                              : read_sinograms(counts, is_exchange(file), slices),
+          .additive = read_companion(stack > 0 ? std::nullopt : file.find({"/additive"}), shape, slices),
           .slice_normalization = read_companion(file.find(slice_normalization_names), shape, slices)};
 }
 

@@ -63,7 +63,8 @@ StoredTables load_tables(const Reader& file, const TableHints& hints) {
   }
   return {.tables = read_checked(datasets, infer_shape(datasets, hints)),
           .subsets = read_subsets(file),
-          .voxel_size_mm = find_length(file.attributes(), "voxel_size_mm")};
+          .voxel_size_mm = find_length(file.attributes(), "voxel_size_mm"),
+          .recorded = file.attributes()};
 }
 
 void store_tables(Writer& file, const StoredTables& stored) {

@@ -105,33 +105,32 @@ DataFile describe_data(const Header& header) {
           .intercept = header.number({"NUD/rescale intercept"}).value_or(0)};
 }
 
-void check_whole(const DataFile& data, Index size) {
-  if (std::error_code error; exists(data.raw.path, error)) {
-    about_file("its data file " + data.raw.path.string(),
-               [&] { const RawArray array(data.raw, data.offset_bytes, size); });
+DataReader::DataReader(DataFile data, Index size) : data_(std::move(data)), size_(size) {
+  if (is_there(data_.raw.path)) {
+    about_file(name(), [&] { array_.emplace(data_.raw, data_.offset_bytes, size); });
   }
 }
 
-Buffer<float> read_data(const DataFile& data, Index size, const Runs& runs) {
-  const Index parts = std::ssize(data.slopes);
-  if (size % parts != 0) {
+Buffer<float> DataReader::read(const Runs& runs) const {
+  const Index parts = std::ssize(data_.slopes);
+  if (size_ % parts != 0) {
     throw InputError("`image scaling factor` has ", parts, " values: it needs one, or one for each plane");
   }
-  return about_file("its data file " + data.raw.path.string(), [&] {
-    RawArray array(data.raw, data.offset_bytes, size);
-    Buffer<float> values(runs.count * runs.run);
-    for (Index index = 0; index < runs.count; ++index) {
-      Index at = runs.first + index * runs.stride;
-      const std::span<float> run = std::span(values).subspan(index * runs.run, runs.run);
-      array.read(at, run);
-      if (data.slopes != std::vector{1.0} || data.intercept != 0) {
-        for (float& value : run) {
-          value = static_cast<float>(value * data.slopes[at++ / (size / parts)] + data.intercept);
-        }
+  if (!array_) {
+    throw InputError(name(), ": cannot be read: ", std::generic_category().message(ENOENT));
+  }
+  Buffer<float> values(runs.count * runs.run);
+  for (Index index = 0; index < runs.count; ++index) {
+    Index at = runs.first + index * runs.stride;
+    const std::span<float> run = std::span(values).subspan(index * runs.run, runs.run);
+    about_file(name(), [&] { array_->read(at, run); });
+    if (data_.slopes != std::vector{1.0} || data_.intercept != 0) {
+      for (float& value : run) {
+        value = static_cast<float>(value * data_.slopes[at++ / (size_ / parts)] + data_.intercept);
       }
     }
-    return values;
-  });
+  }
+  return values;
 }
 
 }  // namespace osem::interfile

@@ -17,9 +17,6 @@ struct DataFile {
 /// It does not open the file, so a header without its data can still give a geometry.
 DataFile describe_data(const Header& header);
 
-/// Throws InputError if the file is there, but too short for `size` values.
-void check_whole(const DataFile& data, Index size);
-
 /// Reads `count` runs of `run` values. The first starts at `first`, and each next one `stride` later.
 struct Runs {
   Index first = 0;
@@ -28,7 +25,20 @@ struct Runs {
   Index stride = 0;
 };
 
-/// `size` is how many values the whole file must hold.
-Buffer<float> read_data(const DataFile& data, Index size, const Runs& runs);
+/// Any number of threads may read at once.
+class DataReader {
+ public:
+  /// Throws InputError if the file is there, but too short for `size` values. A missing one fails only when read.
+  DataReader(DataFile data, Index size);
+
+  [[nodiscard]] Buffer<float> read(const Runs& runs) const;
+
+ private:
+  [[nodiscard]] std::string name() const { return "its data file " + data_.raw.path.string(); }
+
+  DataFile data_;
+  Index size_;
+  std::optional<RawArray> array_;
+};
 
 }  // namespace osem::interfile

@@ -32,14 +32,13 @@ Dialect find_dialect(const Header& header) {
   return is_from_simind(header) && !rewritten ? Dialect::simind : Dialect::stir;
 }
 
-double simind_mm_per_unit(const Header& header) {
-  const std::string version = header.word({"program version", ";program version"});
-  if (const std::size_t digit = version.find_first_of("0123456789"); digit != std::string::npos) {
-    const std::size_t end = version.find_first_not_of("0123456789", digit);
-    return to_number(version.substr(digit, end - digit)) < 8.0 ? mm_per_cm : 1;
+std::optional<double> simind_mm_per_unit(const Header& header) {
+  for (const std::string& word : words_of(header.value({"program version", ";program version"}))) {
+    if (const std::optional<double> version = to_number(word)) {
+      return *version < 8 ? mm_per_cm : 1;
+    }
   }
-  // No collimator is thinner than 10 mm, or as thick as 10 cm.
-  return header.number({";# Collimator thickness"}).value_or(mm_per_cm) < mm_per_cm ? mm_per_cm : 1;
+  return std::nullopt;
 }
 
 double dicom_angle_deg(double start_angle_deg, Dialect dialect) {

@@ -13,7 +13,8 @@ bool is_from_gate(const Header& header);
 /// Whether SIMIND made the data, even if the header has since been rewritten for STIR.
 bool is_from_simind(const Header& header);
 /// What turns the lengths in SIMIND's own keys into mm: they were in cm before its version 8.
-double simind_mm_per_unit(const Header& header);
+/// Nothing if the header gives no version.
+std::optional<double> simind_mm_per_unit(const Header& header);
 
 /// DICOM's angle for one of the header's. For STIR and XMedCon, it is its own inverse.
 double dicom_angle_deg(double start_angle_deg, Dialect dialect);

@@ -1,12 +1,12 @@
 #include "io/interfile/header.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
 #include "data/metadata.hpp"
 #include "data/support/limits.hpp"
 #include "data/support/words.hpp"
+#include "io/interfile/interfile.hpp"
 #include "io/support/linked_file.hpp"
 
 namespace osem::interfile {
@@ -67,45 +67,26 @@ std::string plain(std::string_view words) {
   return replaced(letters, "center", "centre");
 }
 
-std::optional<double> to_number(std::string_view word) {
-  word.remove_prefix(word.starts_with('+') ? 1 : 0);
-  double number = 0;
-  const char* last = word.data() + word.size();
-  const auto [stop, error] = std::from_chars(word.data(), last, number);
-  return error == std::errc{} && stop == last && std::isfinite(number) ? std::optional(number) : std::nullopt;
-}
-
-std::vector<std::string> read_lines(const FilePath& file, Index most_bytes) {
-  // A no-break space comes from a pasted example.
-  const std::string all = replaced(read_text_start(file, most_bytes), "\xC2\xA0", " ");
-  std::vector<std::string> lines;
-  for (std::size_t begin = 0; begin < all.size();) {
-    const std::size_t end = std::min(all.find('\n', begin), all.size());
-    if (std::string line = trimmed(std::string_view(all).substr(begin, end - begin)); !line.empty()) {
-      lines.push_back(std::move(line));
-    }
-    begin = end + 1;
-  }
+std::vector<std::string> read_lines(const InputFile& file, Index most_bytes) {
+  std::vector<std::string> lines = split(read_text_start(file, most_bytes), '\n');
+  std::ranges::transform(lines, lines.begin(), trimmed);
+  std::erase(lines, "");
   return lines;
 }
 
 std::vector<double> Entry::numbers() const {
-  constexpr std::string_view separators = " \t,{}";
   std::vector<double> found;
-  for (std::size_t begin = 0; (begin = value.find_first_not_of(separators, begin)) != std::string::npos;) {
-    const std::size_t end = std::min(value.find_first_of(separators, begin), value.size());
-    const std::string word = value.substr(begin, end - begin);
+  for (const std::string& word : fields_of(value, " \t,{}")) {
     const std::optional<double> number = to_number(word);
     if (!number) {
       throw InputError("`", name, "` holds '", word, "': it must be a number");
     }
     found.push_back(*number);
-    begin = end;
   }
   return found;
 }
 
-bool Header::recognises(const FilePath& file) {
+bool is_interfile(const InputFile& file) {
   constexpr Index first_bytes = 8192;
   for (const std::string& line : read_lines(file, first_bytes)) {
     // Some DICOM files hold a header within them.
@@ -117,8 +98,9 @@ bool Header::recognises(const FilePath& file) {
 }
 
 Header::Header(FilePath file) : file_(std::move(file)) {
+  const InputFile opened(file_);
   std::string line;
-  for (const std::string& part : read_lines(file_, limits::header_bytes)) {
+  for (const std::string& part : read_lines(opened, limits::header_bytes)) {
     line += part;
     if (line.ends_with('\\') && !line.starts_with(';')) {  // STIR's way to go on in the next line.
       line.pop_back();
@@ -135,7 +117,7 @@ Header::Header(FilePath file) : file_(std::move(file)) {
     }
     line.clear();
   }
-  if (static_cast<Index>(file_size(file_)) > limits::header_bytes) {
+  if (opened.size() > limits::header_bytes) {
     throw InputError("has no `!END OF INTERFILE` in its first ", limits::header_bytes >> 20, " MB: add that line");
   }
 }

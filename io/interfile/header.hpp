@@ -16,10 +16,8 @@ inline constexpr double mm_per_cm = 10;
 
 /// In lower case, and without the spaces, tabs, underscores and `!` that the standard ignores.
 std::string plain(std::string_view words);
-/// Nothing unless all of the text is one finite number.
-std::optional<double> to_number(std::string_view word);
 /// A text file's lines, whatever their endings, from UTF-8 or UTF-16. It reads at most `most_bytes`.
-std::vector<std::string> read_lines(const FilePath& file, Index most_bytes);
+std::vector<std::string> read_lines(const InputFile& file, Index most_bytes);
 
 /// Starts the comments in which osem keeps what Interfile has no key for.
 inline constexpr std::string_view own_prefix = ";# osem ";
@@ -40,7 +38,6 @@ class Header {
   using Keys = std::initializer_list<std::string_view>;
 
   explicit Header(FilePath file);
-  static bool recognises(const FilePath& file);
 
   [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
   /// Each time that the key is given, with a value or without.

@@ -59,25 +59,25 @@ StoredScan describe_scan(const Header& header) {
   return scan;
 }
 
-Index stored_values(const ScanHeader& scan) { return std::ssize(scan.acquisition.windows) * scan.shape.size(); }
-
 /// As [rows, views, bins].
-Buffer<float> read_stored_rows(const Header& header, const StoredScan& scan, Range slices, Index window) {
+Buffer<float> read_rows(const DataReader& data, const StoredScan& scan, Range slices, Index window) {
   const auto [rows, views, bins] = scan.header.shape;
-  const DataFile data = describe_data(header);
   const Index first = window * scan.header.shape.size();
-  const Index size = stored_values(scan.header);
-  if (!scan.by_view) {
-    return read_data(data, size, {first + slices.begin * views * bins, slices.size() * views * bins});
+  const Index row = scan.backwards ? rows - slices.end : slices.begin;
+  Buffer<float> counts =
+      scan.by_view ? swap_outer_axes(data.read({first + row * bins, slices.size() * bins, views, rows * bins}), views,
+                                     slices.size())
+                   : data.read({first + row * views * bins, slices.size() * views * bins});
+  if (scan.backwards) {
+    reverse_outer_axis(counts, slices.size());
   }
-  const Runs runs{
-      .first = first + slices.begin * bins, .run = slices.size() * bins, .count = views, .stride = rows * bins};
-  return swap_outer_axes(read_data(data, size, runs), views, slices.size());
+  for (Index line = 0; scan.mirrored && line < slices.size() * views; ++line) {
+    std::ranges::reverse(std::span(counts).subspan(line * bins, bins));
+  }
+  return counts;
 }
 
 }  // namespace
-
-bool is_interfile(const FilePath& file) { return Header::recognises(file); }
 
 std::vector<FilePath> named_files(const FilePath& file) {
   const Header header(file);
@@ -106,14 +106,15 @@ FileSummary read_summary(const FilePath& file) {
     shape = {scan.by_view ? views : rows, scan.by_view ? rows : views, bins};
   }
   const DataFile data = describe_data(header);
-  check_whole(data, shape[0] * shape[1] * shape[2]);
+  const DataReader checked(data, shape[0] * shape[1] * shape[2]);
   summary.arrays.push_back({data.raw.path.filename().string(), shape, data.raw.type});
   return summary;
 }
 
-ScanHeader read_scan_header(const FilePath& file) {
+std::shared_ptr<const ScanSource> open_scan(const FilePath& file) {
   const Header header(file);
-  ScanHeader scan = describe_scan(header).header;
+  const StoredScan stored = describe_scan(header);
+  ScanHeader scan = stored.header;
   const DataFile data = describe_data(header);
   if (!header.has({"imagedata byte order"}) && value_bytes(data.raw.type) > 1) {
     scan.findings.push_back(
@@ -121,7 +122,7 @@ ScanHeader read_scan_header(const FilePath& file) {
   }
   std::error_code missing;
   const auto bytes = static_cast<Index>(file_size(data.raw.path, missing));
-  const Index used = stored_values(scan);
+  const Index used = std::ssize(scan.acquisition.windows) * scan.shape.size();
   if (!missing && data.offset_bytes == 0 && bytes % value_bytes(data.raw.type) == 0 && bytes > 0) {
     if (const auto wrong = find_misreading(data.raw, [&](Index values) { return values % used == 0; })) {
       scan.findings.push_back(refusal(Check::raw_type, "read as ", data.raw.type, ", ", wrong->mark,
@@ -134,22 +135,9 @@ ScanHeader read_scan_header(const FilePath& file) {
     scan.findings.push_back(doubt(Check::raw_type, "its data file has ", bytes, " bytes, more than the header's ", used,
                                   " ", data.raw.type, " values: check the sizes and the number format"));
   }
-  return scan;
-}
-
-ScanArrays read_scan_arrays(const FilePath& file, Range slices, StackIndex stack) {
-  const Header header(file);
-  const StoredScan scan = describe_scan(header);
-  const auto [rows, views, bins] = scan.header.shape;
-  const Range stored = scan.backwards ? Range{rows - slices.end, rows - slices.begin} : slices;
-  Buffer<float> counts = read_stored_rows(header, scan, stored, stack.window);
-  if (scan.backwards) {
-    reverse_outer_axis(counts, slices.size());
-  }
-  for (Index line = 0; scan.mirrored && line < slices.size() * views; ++line) {
-    std::ranges::reverse(std::span(counts).subspan(line * bins, bins));
-  }
-  return {std::move(counts)};
+  return scan_source(scan, [stored, reader = DataReader(data, used)](Range rows, StackIndex stack) {
+    return read_rows(reader, stored, rows, stack.window);
+  });
 }
 
 Volume read_volume(const FilePath& file) {

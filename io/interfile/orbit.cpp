@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "io/interfile/dialect.hpp"
-#include "io/interfile/study.hpp"
+#include "io/interfile/exam.hpp"
 
 namespace osem::interfile {
 namespace {
@@ -135,7 +135,7 @@ std::vector<double> read_orbit_file(const FilePath& file, Index views) {
   constexpr Index most_bytes = Index{1} << 22;
   return about_file("its orbit file " + file.string(), [&] {
     std::vector<double> radii;
-    for (const std::string& line : read_lines(file, most_bytes)) {
+    for (const std::string& line : read_lines(InputFile(file), most_bytes)) {
       radii.push_back(mm_per_cm *
                       one_number({.key{}, .name = "radius", .value = line.substr(0, line.find_first_of(" \t"))}));
     }
@@ -173,7 +173,7 @@ std::vector<double> read_listed_radii(const Header& header, const ScanHeader& sc
 
 std::vector<double> read_radii(const Header& header, Dialect dialect, ScanHeader& scan) {
   if (const std::optional<FilePath> file = orbit_file(header)) {
-    if (std::error_code error; !exists(*file, error)) {
+    if (!is_there(*file)) {
       scan.findings.push_back(
           doubt(Check::orbit, "its orbit file ", file->string(), " is missing, so the radii are unknown"));
       return {};
@@ -182,9 +182,7 @@ std::vector<double> read_radii(const Header& header, Dialect dialect, ScanHeader
     return read_orbit_file(*file, scan.shape.views);
   }
   std::vector<double> radii = read_listed_radii(header, scan);
-  // Old versions are not consistent, but no orbit has a radius of a metre.
-  constexpr double largest_cm = 100;
-  if (dialect == Dialect::simind && !radii.empty() && simind_mm_per_unit(header) > 1 && radii[0] < largest_cm) {
+  if (dialect == Dialect::simind && !radii.empty() && simind_mm_per_unit(header) > 1.0) {
     scan.notes.push_back(text("radius ", radii[0], " is read in cm, as SIMIND wrote it before version 8"));
     std::ranges::for_each(radii, [](double& radius) { radius *= mm_per_cm; });
   }
@@ -266,8 +264,7 @@ std::optional<FilePath> orbit_file(const Header& header) {
     return std::nullopt;
   }
   const FilePath file = header.locate(name);
-  std::error_code error;
-  return header.word({"orbit"}) == "circular" && !exists(file, error) ? std::nullopt : std::optional(file);
+  return header.word({"orbit"}) == "circular" && !is_there(file) ? std::nullopt : std::optional(file);
 }
 
 void read_orbit(const Header& header, ScanHeader& scan) {

@@ -2,8 +2,8 @@
 // the back of a patient who lies supine and head first. That is osem's view at 180 degrees - phi.
 #include <algorithm>
 
+#include "io/interfile/exam.hpp"
 #include "io/interfile/kinds.hpp"
-#include "io/interfile/study.hpp"
 
 namespace osem::interfile {
 namespace {
@@ -79,7 +79,7 @@ StoredScan describe_pet(const Header& header) {
   }
 
   ScanHeader scan{.shape = {axis_size(header, plane_axis), axis_size(header, view_axis), axis_size(header, 1)},
-                  .acquisition = {.modality = Modality::pet, .exam = describe_study(header)}};
+                  .acquisition = {.modality = Modality::pet, .exam = describe_exam(header)}};
   check_shape(scan.shape);
   ScanGeometry& geometry = scan.geometry;
   geometry.angles_deg = view_angles_deg(header, scan.shape.views);

@@ -4,9 +4,9 @@
 #include "data/support/limits.hpp"
 #include "data/support/validity.hpp"
 #include "io/interfile/dialect.hpp"
+#include "io/interfile/exam.hpp"
 #include "io/interfile/kinds.hpp"
 #include "io/interfile/orbit.hpp"
-#include "io/interfile/study.hpp"
 
 namespace osem::interfile {
 namespace {
@@ -60,7 +60,7 @@ std::vector<EnergyWindow> read_windows(const Header& header) {
 }
 
 void read_simind_camera(const Header& header, Acquisition& acquisition) {
-  const double mm_per_unit = simind_mm_per_unit(header);
+  const double mm_per_unit = simind_mm_per_unit(header).value_or(0);  // Lengths in no known unit are left out.
   const auto length_mm = [&](const char* key) { return mm_per_unit * header.number({key}).value_or(0); };
   const Holes holes{length_mm(";# Collimator hole diameter"), length_mm(";# Collimator hole septa"),
                     length_mm(";# Collimator thickness")};
@@ -79,7 +79,7 @@ Acquisition read_acquisition(const Header& header) {
   const Attributes own = header.own_attributes();
   Acquisition acquisition = find_acquisition(own);
   acquisition.modality = Modality::spect;
-  acquisition.exam = describe_study(header);
+  acquisition.exam = describe_exam(header);
   acquisition.time_slots = 1;
   acquisition.slot_shares.clear();
   acquisition.heads = header.whole({"number of detector heads"}, 1);
@@ -121,6 +121,11 @@ StoredScan describe_spect(const Header& header) {
   scan.geometry.bin_size_mm = header.length({"scaling factor (mm/pixel) [1]"});
   scan.geometry.slice_size_mm = header.length({"scaling factor (mm/pixel) [2]"});
   scan.geometry.centre_bin = find_number(header.own_attributes(), "centre_bin");
+  if (header.has({";# Collimator thickness"}) && !simind_mm_per_unit(header)) {
+    scan.findings.push_back(doubt(Check::header,
+                                  "it has no `program version` to say whether SIMIND's lengths are cm or ",
+                                  "mm, so its collimator is not used, and a `Radius` is read in mm: add that line"));
+  }
   read_orbit(header, scan);
   heads = scan.shape.views % heads_at_once == 0 ? heads_at_once : heads;
   read_times(header, scan);

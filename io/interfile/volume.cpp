@@ -6,8 +6,8 @@
 #include "data/support/memory_size.hpp"
 #include "io/interfile/data_file.hpp"
 #include "io/interfile/dialect.hpp"
+#include "io/interfile/exam.hpp"
 #include "io/interfile/posture.hpp"
-#include "io/interfile/study.hpp"
 
 namespace osem::interfile {
 namespace {
@@ -166,8 +166,8 @@ Volume load_volume(const Header& header) {
                      " slices: export one volume, of one energy window");
   }
   check_fits_memory("the image", shape.size() * Index{sizeof(float)});
-  Volume volume{Image(shape, read_data(describe_data(header), shape.size(), {.run = shape.size()})),
-                read_position(header), read_units(header), describe_study(header)};
+  Volume volume{Image(shape, DataReader(describe_data(header), shape.size()).read({.run = shape.size()})),
+                read_position(header), read_units(header), describe_exam(header)};
   if (!volume.placement) {
     place_in_gantry(header, volume);
   }

@@ -2,10 +2,11 @@
 // lets osem put them back in their order.
 #include <algorithm>
 #include <bit>
-#include <charconv>
 #include <cmath>
 #include <numeric>
 #include <utility>
+
+#include <fmt/format.h>
 
 #include "data/metadata.hpp"
 #include "data/physics/nuclides.hpp"
@@ -15,39 +16,27 @@
 #include "io/interfile/interfile.hpp"
 #include "io/interfile/kinds.hpp"
 #include "io/interfile/orbit.hpp"
+#include "io/support/descriptor.hpp"
 
 namespace osem::interfile {
 namespace {
 
-std::string number_text(double number) {
-  constexpr int digits = 12;
-  std::array<char, 32> letters{};
-  return {letters.data(), std::to_chars(letters.data(), letters.data() + letters.size(), number + 0.0,
-                                        std::chars_format::general, digits)
-                              .ptr};
-}
+std::string number_text(double number) { return fmt::format("{:.12g}", number + 0.0); }
 
 std::string list_text(std::span<const double> numbers) {
-  std::string list;
-  for (const double number : numbers) {
-    list += text(list.empty() ? "" : ",", number_text(number));
-  }
-  return "{" + list + "}";
+  std::vector<std::string> words(numbers.size());
+  std::ranges::transform(numbers, words.begin(), number_text);
+  return "{" + joined(words, ",") + "}";
 }
 
 class HeaderWriter {
  public:
   /// Writes the keys that scans and volumes share.
-  HeaderWriter(const OutputFile& file, const char* stir_data_ending, const Exam& exam, Index images,
-               bool is_pet = false)
-      : file_(file),
-        for_stir_(!lower_case(file.path().string()).ends_with(".h33")),
-        is_pet_(is_pet && for_stir_),
-        data_(file.with_ending(for_stir_ ? stir_data_ending : ".i33")) {
-    const std::string name = data_.path().filename().string();
+  HeaderWriter(const Destination& file, const Exam& exam, Index images, bool is_pet = false)
+      : file_(file), for_stir_(!lower_case(file.name.string()).ends_with(".h33")), is_pet_(is_pet && for_stir_) {
+    const std::string name = file.data_name.filename().string();
     if (name.find_first_of(";\r\n") != std::string::npos || name.starts_with(' ')) {
-      throw InputError(file.path().string(),
-                       ": an Interfile header cannot hold this name: leave out semicolons, "
+      throw InputError("an Interfile header cannot hold this name: leave out semicolons, ",
                        "line breaks and leading spaces");
     }
     add("!INTERFILE");
@@ -131,10 +120,8 @@ class HeaderWriter {
       add(text(own_prefix, name), replaced(json_text(value), ":=", ":\\u003d"));
     }
     add("!END OF INTERFILE");
-    file_.write_with(data_, [&](const FilePath& header_file, const FilePath& data_file) {
-      write_bytes(header_file, {std::as_bytes(std::span(lines_))});
-      write_bytes(data_file, data);
-    });
+    write_bytes(file_.temporary, {std::as_bytes(std::span(lines_))});
+    write_bytes(file_.data_temporary, data);
   }
 
  private:
@@ -153,10 +140,9 @@ class HeaderWriter {
     }
   }
 
-  const OutputFile& file_;
+  const Destination& file_;
   bool for_stir_;
   bool is_pet_;
-  OutputFile data_;
   std::string lines_;
 };
 
@@ -226,15 +212,6 @@ void add_view_times(HeaderWriter& header, const Acquisition& acquisition) {
   }
 }
 
-/// From such as "126-154 keV". A window of several ranges has no keys.
-std::optional<EnergyRange> find_range(const Attributes& settings) {
-  const std::string words = replaced(find_text(settings, "window_energies"), " keV", "");
-  const std::size_t dash = words.find('-');
-  const std::optional<double> lower = to_number(words.substr(0, dash));
-  const std::optional<double> upper = to_number(words.substr(dash + 1));
-  return lower && upper > lower ? std::optional(EnergyRange{*lower, *upper}) : std::nullopt;
-}
-
 /// volume.cpp has STIR's conventions. A volume with a position is taken to be centred on the axis.
 void add_offsets(HeaderWriter& header, const ImageShape& shape, const Placement& placement) {
   const Point middle = placement.has_position ? Point{} : volume_centre(shape, placement);
@@ -246,15 +223,6 @@ void add_offsets(HeaderWriter& header, const ImageShape& shape, const Placement&
                middle[axis] - static_cast<double>(twice_before) / 2 * sizes[axis]);
   }
   header.add("first pixel offset (mm) [3]", "0");
-}
-
-void check_fits(const ScanView& scan) {
-  if (scan.acquisition.modality == Modality::pet) {
-    throw InputError("osem writes only SPECT scans as Interfile, and this is PET: write HDF5 instead");
-  }
-  if (!scan.geometry.angles_deg.empty()) {
-    angle_step_deg(scan.geometry.angles_deg);
-  }
 }
 
 /// The equal parts of the values, first to last or last to first.
@@ -269,7 +237,7 @@ std::vector<std::span<const std::byte>> parts_of(std::span<const float> values, 
 
 }  // namespace
 
-void write_volume(const OutputFile& file, const VolumeView& volume, const Attributes& settings) {
+void write_volume(const Destination& file, const VolumeView& volume, const Attributes& settings) {
   const ImageShape& shape = volume.image.shape();
   Placement placement = placement_or_centred(volume, settings);
   const bool has_direction = knows_direction(placement);
@@ -277,8 +245,8 @@ void write_volume(const OutputFile& file, const VolumeView& volume, const Attrib
   placement = rises ? reversed(placement, 2, shape.slices) : placement;
   const Point sizes = voxel_sizes_mm(placement);
 
-  HeaderWriter header(file, ".v", volume.exam, shape.slices, lower_case(find_text(settings, "modality")) == "pet");
-  if (const std::optional<EnergyRange> range = find_range(settings)) {
+  HeaderWriter header(file, volume.exam, shape.slices, lower_case(find_text(settings, "modality")) == "pet");
+  if (const std::optional<EnergyRange> range = find_energy_range(settings)) {
     header.add("number of energy windows", "1");
     header.add_window(1, *range);
   }
@@ -317,8 +285,10 @@ void write_volume(const OutputFile& file, const VolumeView& volume, const Attrib
   header.write(merged(describe(placement), own), parts_of(volume.image.values(), shape.slices, rises));
 }
 
-void write_scan(const OutputFile& file, const ScanView& scan, const Attributes& settings) {
-  about_file(file.path(), [&] { check_fits(scan); });
+void write_scan(const Destination& file, const ScanView& scan, const Attributes& settings) {
+  if (scan.acquisition.modality == Modality::pet) {
+    throw InputError("osem writes only SPECT scans as Interfile, and this is PET: write HDF5 instead");
+  }
   const auto [rows, views, bins] = scan.shape;
   Acquisition acquisition = scan.acquisition;
   const bool rises = !std::exchange(acquisition.axis.rows_run_to_feet, true);
@@ -329,7 +299,7 @@ void write_scan(const OutputFile& file, const ScanView& scan, const Attributes& 
   }
 
   const Index windows = std::ssize(acquisition.windows);
-  HeaderWriter header(file, ".s", acquisition.exam, windows * views);
+  HeaderWriter header(file, acquisition.exam, windows * views);
   header.add("number of energy windows", text(windows));
   std::vector<Buffer<float>> projections(windows);
   std::vector<std::span<const std::byte>> data;

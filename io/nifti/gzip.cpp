@@ -15,8 +15,6 @@ namespace osem::nifti {
 namespace {
 
 constexpr Index block_bytes = Index{1} << 20;
-/// Skipping more than a header's padding is the mark of a reader that takes a piece, and will be back for the next.
-constexpr Index least_waste_bytes = Index{1} << 15;
 
 Index size_of(int descriptor) {
   struct stat status {};
@@ -28,8 +26,10 @@ Index size_of(int descriptor) {
 
 }  // namespace
 
-GzipReader::GzipReader(const FilePath& file)
-    : path_(file), descriptor_(open(file.c_str(), O_RDONLY | O_CLOEXEC)), file_(gzdopen(descriptor_, "rb"), gzclose) {
+GzipReader::GzipReader(const InputFile& file)
+    : file_bytes_(file.size()),
+      descriptor_(fcntl(file.descriptor(), F_DUPFD_CLOEXEC, 0)),
+      file_(gzdopen(descriptor_, "rb"), gzclose) {
   if (!file_) {
     throw InputError("cannot be read: ", std::generic_category().message(errno));
   }
@@ -60,43 +60,36 @@ std::string GzipReader::read(Index bytes) {
   return result;
 }
 
-void GzipReader::use_unpacked_copy() {
-  // The name may have come to mean another file, whose values must not be kept as this one's.
-  GzipReader whole(path_);
-  copy_ = unpacked_copy(whole.descriptor_, "gzip", [&](const AppendBytes& append) {
-    for (std::string block; !(block = whole.read_up_to(block_bytes)).empty();) {
+void GzipReader::seek(Index position) {
+  if (!copy_ && gzseek(file_.get(), position, SEEK_SET) < 0) {
+    fail_as_cut_short();
+  }
+  position_ = position;
+}
+
+void GzipReader::unpack() {
+  if (copy_ || gzdirect(file_.get()) != 0) {
+    return;
+  }
+  copy_ = unpacked_copy(descriptor_, "gzip", [&](const AppendBytes& append) {
+    seek(0);
+    for (std::string block; !(block = read_up_to(block_bytes)).empty();) {
       append(std::as_bytes(std::span(block)));
     }
   });
 }
 
-void GzipReader::skip(Index bytes) {
-  if (bytes <= 0) {
-    return;
+void GzipReader::finish(Index end) {
+  if (position_ < end) {
+    seek(end - 1);
+    read(1);
   }
-  const bool is_plain = gzdirect(file_.get()) != 0;
-  if (!is_plain && skipped_ < least_waste_bytes && bytes >= least_waste_bytes - skipped_) {
-    use_unpacked_copy();
-  }
-  if (is_plain || copy_) {
-    if (bytes > size_of(copy_ ? **copy_ : descriptor_) - position_ ||
-        (is_plain && gzseek(file_.get(), bytes, SEEK_CUR) < 0)) {
-      fail_as_cut_short();
-    }
-    position_ += bytes;
-  } else {
-    for (Index left = bytes; left > 0; left -= block_bytes) {
-      read(std::min(left, block_bytes));
-    }
-  }
-  skipped_ += bytes;
+  read_up_to(block_bytes);
 }
-
-void GzipReader::finish() { read_up_to(block_bytes); }
 
 Index GzipReader::most_bytes() const {
   constexpr Index best_ratio = 1032;  // Of the deflate format.
-  return static_cast<Index>(file_size(path_)) * (gzdirect(file_.get()) != 0 ? 1 : best_ratio);
+  return file_bytes_ * (gzdirect(file_.get()) != 0 ? 1 : best_ratio);
 }
 
 std::string checksum(std::span<const float> values) {

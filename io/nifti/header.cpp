@@ -8,6 +8,7 @@
 #include <map>
 
 #include "data/metadata.hpp"
+#include "data/placement.hpp"
 #include "data/support/limits.hpp"
 
 namespace osem::nifti {
@@ -48,7 +49,7 @@ constexpr int comment_extension = 6;
 constexpr int float32_code = 16;
 constexpr int millimetre_code = 2;
 
-using Affine = Eigen::Matrix<double, 3, 4>;
+using Affine = Eigen::Matrix<double, 3, 4, Eigen::RowMajor>;
 
 struct Fields {
   std::string bytes;
@@ -98,9 +99,8 @@ std::optional<Form> make_form(double code, const Affine& ras_mm) {
     return std::nullopt;
   }
   const Affine affine = other_frame(ras_mm);
-  const auto column = [&](Index index) { return Point{affine(0, index), affine(1, index), affine(2, index)}; };
   const Frame frame = code == 1 ? Frame::scanner : code == 2 ? Frame::aligned : Frame::atlas;
-  return Form{{column(3), {column(0), column(1), column(2)}}, frame};
+  return Form{from_affine(std::span(affine.data(), affine.size())), frame};
 }
 
 std::string type_name(double code) {
@@ -206,10 +206,7 @@ std::optional<Fields> read_start(GzipReader& file) {
 
 void set_forms(Fields& fields, const Form& form) {
   using V = Version1;
-  const Placement& placement = form.placement;
-  const Affine affine = other_frame(Affine::NullaryExpr([&](Index row, Index column) {
-    return column < 3 ? placement.steps_mm[column][row] : placement.origin_mm[row];
-  }));
+  const Affine affine = other_frame(Affine::Map(affine_of(form.placement).data()));
   const int frame = static_cast<int>(form.frame);
   fields.set(V::sform_code, 0, frame);
   for (Index index = 0; index < affine.size(); ++index) {

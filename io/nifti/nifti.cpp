@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <mutex>
 
 #include "data/metadata.hpp"
 #include "data/placement.hpp"
@@ -16,40 +17,40 @@ namespace {
 /// "image" or "scan" if osem wrote the file, and otherwise empty.
 std::string content_of(const Header& header) { return find_text(header.attributes, "osem_content"); }
 
-Header read_header(const FilePath& file) {
-  GzipReader reader(file);
-  return read_header(reader);
-}
+/// A file whose header has been read, and which is long enough for it as far as can be told.
+struct OpenFile {
+  explicit OpenFile(const FilePath& path) : reader(InputFile(path)), header(read_header(reader)) {
+    const auto [columns, rows, planes] = header.sizes;
+    const Index most_values = (reader.most_bytes() - header.offset_bytes) / value_bytes(header.type);
+    if (std::min({columns, rows, planes}) > 0 && most_values / columns / rows < planes) {
+      throw InputError("is cut short: it is too small for ", columns, " x ", rows, " x ", planes, " ", header.type,
+                       " values; copy or export it again");
+    }
+  }
+
+  GzipReader reader;
+  Header header;
+  std::mutex mutex;
+};
 
 bool is_length(double value) { return std::isfinite(value) && value > 0; }
-
-void check_length(const GzipReader& file, const Header& header) {
-  const auto [columns, rows, planes] = header.sizes;
-  const Index most_values = (file.most_bytes() - header.offset_bytes) / value_bytes(header.type);
-  if (std::min({columns, rows, planes}) > 0 && most_values / columns / rows < planes) {
-    throw InputError("is cut short: it is too small for ", columns, " x ", rows, " x ", planes, " ", header.type,
-                     " values; copy or export it again");
-  }
-}
 
 /// Of each plane along the third axis, these rows. The sizes must have been checked.
 Buffer<float> read_rows(GzipReader& file, const Header& header, Range rows) {
   const auto [columns, all_rows, planes] = header.sizes;
   const Index row_bytes = columns * value_bytes(header.type);
-  check_length(file, header);
   const Index block_rows = divide_up(Index{1} << 20, row_bytes);
   Buffer<float> values(planes * rows.size() * columns);
   for (Index plane = 0; plane < planes; ++plane) {
-    file.skip(rows.begin * row_bytes);
+    file.seek(header.offset_bytes + (plane * all_rows + rows.begin) * row_bytes);
     // In blocks, so that a file which claims more than it holds is found out before much memory is touched.
     for (Index row = 0; row < rows.size(); row += block_rows) {
       const Index count = std::min(block_rows, rows.size() - row);
       decode_values(header.type, header.byte_order, file.read(count * row_bytes).data(),
                     std::span(values).subspan((plane * rows.size() + row) * columns, count * columns));
     }
-    file.skip((all_rows - rows.end) * row_bytes);
   }
-  file.finish();
+  file.finish(header.offset_bytes + planes * all_rows * row_bytes);
   if (header.slope != 1 || header.intercept != 0) {
     std::ranges::for_each(values,
                           [&](float& value) { value = static_cast<float>(value * header.slope + header.intercept); });
@@ -71,6 +72,7 @@ ScanHeader describe_scan(const Header& header) {
   }
   const auto [bins, rows, views] = header.sizes;
   ScanHeader scan{.shape = {rows, views, bins},
+                  .acquisition{.exam{.is_clinical = stems_from_clinic(header.attributes)}},
                   .notes = {text("the axes are read as bin, row and view: ", views, " projections of ", bins,
                                  " bins and ", rows, " rows")}};
   check_shape(scan.shape);
@@ -91,25 +93,21 @@ ScanHeader describe_scan(const Header& header) {
   return scan;
 }
 
-void write_file(const OutputFile& file, const Header& header, std::span<const float> values) {
-  file.write([&](const FilePath& temporary) {
-    const std::string bytes = header_bytes(header);
-    const auto write = lower_case(file.path().string()).ends_with(".gz") ? write_gzip : write_bytes;
-    write(temporary, {std::as_bytes(std::span(bytes)), std::as_bytes(values)});
-  });
+void write_file(const Destination& file, const Header& header, std::span<const float> values) {
+  const std::string bytes = header_bytes(header);
+  const auto write = lower_case(file.name.string()).ends_with(".gz") ? write_gzip : write_bytes;
+  write(file.temporary, {std::as_bytes(std::span(bytes)), std::as_bytes(values)});
 }
 
 }  // namespace
 
-bool is_nifti(const FilePath& file) {
+bool is_nifti(const InputFile& file) {
   GzipReader reader(file);
   return has_signature(reader);
 }
 
 FileSummary read_summary(const FilePath& file) {
-  GzipReader reader(file);
-  const Header header = read_header(reader);
-  check_length(reader, header);
+  const Header header = OpenFile(file).header;
   FileSummary summary{.has_scan = content_of(header) != "image",
                       .has_image = content_of(header) != "scan",
                       .arrays = {{"data", {header.sizes.begin(), header.sizes.end()}, header.type}},
@@ -121,30 +119,32 @@ FileSummary read_summary(const FilePath& file) {
   return summary;
 }
 
-ScanHeader read_scan_header(const FilePath& file) { return describe_scan(read_header(file)); }
-
-ScanArrays read_scan_arrays(const FilePath& file, Range slices, StackIndex /*stack*/) {
-  GzipReader reader(file);
-  const Header header = read_header(reader);
-  const auto [rows, views, bins] = describe_scan(header).shape;
-  const Range stored = rows_rise(header) ? Range{rows - slices.end, rows - slices.begin} : slices;
-  Buffer<float> counts = swap_outer_axes(read_rows(reader, header, stored), views, slices.size());
-  if (rows_rise(header)) {
-    reverse_outer_axis(counts, slices.size());
-  }
-  return {std::move(counts)};
+std::shared_ptr<const ScanSource> open_scan(const FilePath& file) {
+  const auto opened = std::make_shared<OpenFile>(file);
+  return scan_source(describe_scan(opened->header), [opened](Range slices, StackIndex /*stack*/) {
+    const Header& header = opened->header;
+    const auto [bins, rows, views] = header.sizes;
+    const Range stored = rows_rise(header) ? Range{rows - slices.end, rows - slices.begin} : slices;
+    const std::scoped_lock lock(opened->mutex);
+    opened->reader.unpack();
+    Buffer<float> counts = swap_outer_axes(read_rows(opened->reader, header, stored), views, slices.size());
+    if (rows_rise(header)) {
+      reverse_outer_axis(counts, slices.size());
+    }
+    return counts;
+  });
 }
 
 Volume read_volume(const FilePath& file) {
-  GzipReader reader(file);
-  const Header header = read_header(reader);
+  OpenFile opened(file);
+  const Header& header = opened.header;
   if (content_of(header) == "scan") {
     throw InputError("holds projections, not a volume: name an image, or reconstruct this scan first");
   }
   const ImageShape shape{header.sizes[2], header.sizes[1], header.sizes[0]};
   check_shape(shape);
   check_fits_memory("the image", shape.size() * Index{sizeof(float)});
-  Image image(shape, read_rows(reader, header, {0, shape.ny}));
+  Image image(shape, read_rows(opened.reader, header, {0, shape.ny}));
   // Scripts copy an image's header to a mask or a mu map, and the extension with its units comes along.
   const bool is_unchanged = find_text(header.attributes, "values_crc32") == checksum(image.values());
   Volume volume{.image = std::move(image),
@@ -154,7 +154,7 @@ Volume read_volume(const FilePath& file) {
   return volume;
 }
 
-void write_volume(const OutputFile& file, const VolumeView& volume, const Attributes& settings) {
+void write_volume(const Destination& file, const VolumeView& volume, const Attributes& settings) {
   const ImageShape& shape = volume.image.shape();
   Attributes own = without_identity(merged(merged(describe(volume.units), describe(volume.exam)), settings));
   own["osem_content"] = "image";
@@ -167,7 +167,7 @@ void write_volume(const OutputFile& file, const VolumeView& volume, const Attrib
   write_file(file, header, volume.image.values());
 }
 
-void write_scan(const OutputFile& file, const ScanView& scan, const Attributes& settings) {
+void write_scan(const Destination& file, const ScanView& scan, const Attributes& settings) {
   const auto [rows, views, bins] = scan.shape;
   const double bin_mm = scan.geometry.bin_size_mm.value_or(1);
   const double row_mm = scan.geometry.slice_size_mm.value_or(bin_mm);

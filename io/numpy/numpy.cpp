@@ -9,7 +9,7 @@
 #include "data/metadata.hpp"
 #include "data/support/memory_size.hpp"
 #include "io/raw/raw.hpp"
-#include "io/support/input_file.hpp"
+#include "io/support/descriptor.hpp"
 
 namespace osem::numpy {
 namespace {
@@ -23,13 +23,8 @@ struct ArrayHeader {
   Index offset_bytes = 0;
   bool fortran_order = false;
   Extents shape{};  ///< Always of three axes.
+  Attributes settings{};
 };
-
-std::string read_bytes(std::istream& stream, Index count) {
-  std::string bytes(count, '\0');
-  stream.read(bytes.data(), count);
-  return bytes.substr(0, stream.gcount());
-}
 
 /// The dictionary from the value of this key on.
 std::string_view value_of(std::string_view dictionary, const std::string& key) {
@@ -70,18 +65,32 @@ Extents parse_shape(std::string_view value) {
   return shape;
 }
 
-ArrayHeader read_header(const FilePath& file) {
-  std::ifstream stream = open_input(file);
-  const std::string start = read_bytes(stream, signature.size() + 2);
-  const std::string length_bytes =
-      read_bytes(stream, start.size() > signature.size() && start[signature.size()] > 1 ? 4 : 2);
+Attributes read_settings(const InputFile& file, const ArrayHeader& header) {
+  Index bytes = value_bytes(header.raw.type);
+  for (const Index size : header.shape) {
+    if (size < 1 || size > file.size() / bytes) {
+      return {};
+    }
+    bytes *= size;
+  }
+  const std::string trailer = file.read(header.offset_bytes + bytes, most_text_bytes);
+  return trailer.starts_with(settings_mark) ? parse_attributes(trailer.substr(settings_mark.size())) : Attributes{};
+}
+
+ArrayHeader read_header(const FilePath& path) {
+  const InputFile file(path);
+  const Index start = std::ssize(signature) + 2;
+  const std::string length_bytes = file.read(start, file.read(start - 2, 1) > "\1" ? 4 : 2);  // By the version.
   Index length = 0;
   std::for_each(length_bytes.rbegin(), length_bytes.rend(), [&](unsigned char byte) { length = 256 * length + byte; });
-  std::string dictionary = read_bytes(stream, std::min(length, most_text_bytes));
+  std::string dictionary = file.read(start + std::ssize(length_bytes), std::min(length, most_text_bytes));
   std::erase(dictionary, ' ');
   std::ranges::replace(dictionary, '"', '\'');
-  return {parse_type(file, value_of(dictionary, "descr")), std::ssize(start) + std::ssize(length_bytes) + length,
-          value_of(dictionary, "fortran_order").starts_with("True"), parse_shape(value_of(dictionary, "shape"))};
+  ArrayHeader header{parse_type(path, value_of(dictionary, "descr")), start + std::ssize(length_bytes) + length,
+                     value_of(dictionary, "fortran_order").starts_with("True"),
+                     parse_shape(value_of(dictionary, "shape"))};
+  header.settings = read_settings(file, header);
+  return header;
 }
 
 template <class Shape>
@@ -91,19 +100,18 @@ Shape checked_shape(const ArrayHeader& header) {
   return shape;
 }
 
-/// In C order. The shape must have been checked.
-Buffer<float> read_slices(const ArrayHeader& header, Range slices) {
+/// In C order.
+Buffer<float> read_slices(const RawArray& array, const ArrayHeader& header, Range slices) {
   const Index rows = header.shape[1];
   const Index columns = header.shape[2];
-  RawArray array(header.raw, header.offset_bytes, header.shape[0] * rows * columns);
   Buffer<float> values(slices.size() * rows * columns);
   if (!header.fortran_order) {
-    array.read(slices.begin * rows * columns, values);
+    array.read<float>(slices.begin * rows * columns, values);
     return values;
   }
   Buffer<float> plane(rows * header.shape[0]);
   for (Index column = 0; column < columns; ++column) {
-    array.read(column * std::ssize(plane), plane);
+    array.read<float>(column * std::ssize(plane), plane);
     for (Index row = 0; row < rows; ++row) {
       for (Index slice = 0; slice < slices.size(); ++slice) {
         values[(slice * rows + row) * columns + column] = plane[row * header.shape[0] + slices.begin + slice];
@@ -113,22 +121,7 @@ Buffer<float> read_slices(const ArrayHeader& header, Range slices) {
   return values;
 }
 
-Attributes read_settings(const ArrayHeader& header) {
-  std::ifstream stream = open_input(header.raw.path);
-  const auto file_bytes = static_cast<Index>(file_size(header.raw.path));
-  Index bytes = value_bytes(header.raw.type);
-  for (const Index size : header.shape) {
-    if (size < 1 || size > file_bytes / bytes) {
-      return {};
-    }
-    bytes *= size;
-  }
-  stream.seekg(header.offset_bytes + bytes);
-  const bool is_marked = read_bytes(stream, settings_mark.size()) == settings_mark;
-  return is_marked ? parse_attributes(read_bytes(stream, most_text_bytes)) : Attributes{};
-}
-
-void write_array(const OutputFile& file, std::span<const float> values, const Extents& shape,
+void write_array(const Destination& file, std::span<const float> values, const Extents& shape,
                  const Attributes& settings) {
   constexpr Index header_bytes = 128;  // Room for any three sizes, and a multiple of 64 as the format asks.
   std::string header = text(signature, '\1', '\0', static_cast<char>(header_bytes - signature.size() - 4), '\0',
@@ -137,53 +130,48 @@ void write_array(const OutputFile& file, std::span<const float> values, const Ex
   header.resize(header_bytes, ' ');
   header.back() = '\n';
   const std::string trailer = text(settings_mark, json_text(without_identity(settings)), '\n');
-  file.write([&](const FilePath& temporary) {
-    write_bytes(temporary,
-                {std::as_bytes(std::span(header)), std::as_bytes(values), std::as_bytes(std::span(trailer))});
-  });
+  write_bytes(file.temporary,
+              {std::as_bytes(std::span(header)), std::as_bytes(values), std::as_bytes(std::span(trailer))});
 }
 
 }  // namespace
 
-bool is_numpy(const FilePath& file) {
-  std::ifstream stream = open_input(file);
-  return read_bytes(stream, signature.size()) == signature;
-}
+bool is_numpy(const InputFile& file) { return file.read(0, std::ssize(signature)) == signature; }
 
 FileSummary read_summary(const FilePath& file) {
   const ArrayHeader header = read_header(file);
   return {.has_scan = true,
           .has_image = true,
           .arrays = {{"array", header.shape, header.raw.type}},
-          .attributes = read_settings(header)};
+          .attributes = header.settings};
 }
 
-ScanHeader read_scan_header(const FilePath& file) {
-  const auto shape = checked_shape<ScanShape>(read_header(file));
-  return {.shape = shape,
-          .notes = {text("the array is read as [slices, views, bins]: ", shape.slices, " slices of ", shape.views,
-                         " views of ", shape.bins, " bins")}};
-}
-
-ScanArrays read_scan_arrays(const FilePath& file, Range slices, StackIndex /*stack*/) {
+std::shared_ptr<const ScanSource> open_scan(const FilePath& file) {
   const ArrayHeader header = read_header(file);
-  checked_shape<ScanShape>(header);
-  return {read_slices(header, slices)};
+  const auto shape = checked_shape<ScanShape>(header);
+  return scan_source({.shape = shape,
+                      .acquisition{.exam{.is_clinical = stems_from_clinic(header.settings)}},
+                      .notes = {text("the array is read as [slices, views, bins]: ", shape.slices, " slices of ",
+                                     shape.views, " views of ", shape.bins, " bins")}},
+                     [header, array = RawArray(header.raw, header.offset_bytes, shape.size())](
+                         Range rows, StackIndex /*stack*/) { return read_slices(array, header, rows); });
 }
 
 Volume read_volume(const FilePath& file) {
   const ArrayHeader header = read_header(file);
   const auto shape = checked_shape<ImageShape>(header);
   check_fits_memory("the image", shape.size() * Index{sizeof(float)});
-  return {Image(shape, read_slices(header, {0, shape.slices}))};
+  return {
+      .image = Image(shape, read_slices({header.raw, header.offset_bytes, shape.size()}, header, {0, shape.slices})),
+      .exam{.is_clinical = stems_from_clinic(header.settings)}};
 }
 
-void write_volume(const OutputFile& file, const VolumeView& volume, const Attributes& settings) {
+void write_volume(const Destination& file, const VolumeView& volume, const Attributes& settings) {
   const ImageShape& shape = volume.image.shape();
   write_array(file, volume.image.values(), {shape.slices, shape.ny, shape.nx}, settings);
 }
 
-void write_scan(const OutputFile& file, const ScanView& scan, const Attributes& settings) {
+void write_scan(const Destination& file, const ScanView& scan, const Attributes& settings) {
   write_array(file, scan.spans.counts, {scan.shape.slices, scan.shape.views, scan.shape.bins}, settings);
 }
 

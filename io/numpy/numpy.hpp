@@ -2,19 +2,16 @@
 // formats.hpp says what each function must do.
 #pragma once
 
-#include "data/contents.hpp"
-#include "data/volume_view.hpp"
-#include "io/output/output_file.hpp"
+#include "io/support/format_parts.hpp"
 
 namespace osem::numpy {
 
-bool is_numpy(const FilePath& file);
+bool is_numpy(const InputFile& file);
 FileSummary read_summary(const FilePath& file);
-ScanHeader read_scan_header(const FilePath& file);
-ScanArrays read_scan_arrays(const FilePath& file, Range slices, StackIndex stack);
+std::shared_ptr<const ScanSource> open_scan(const FilePath& file);
 Volume read_volume(const FilePath& file);
 
-void write_volume(const OutputFile& file, const VolumeView& volume, const Attributes& settings);
-void write_scan(const OutputFile& file, const ScanView& scan, const Attributes& settings);
+void write_volume(const Destination& file, const VolumeView& volume, const Attributes& settings);
+void write_scan(const Destination& file, const ScanView& scan, const Attributes& settings);
 
 }  // namespace osem::numpy

@@ -4,14 +4,11 @@
 #include <map>
 #include <mutex>
 #include <string>
-#include <string_view>
 
 #include "io/output/run_inputs.hpp"
+#include "io/support/hash.hpp"
 
 namespace osem {
-
-/// XXH3 of 128 bits, in hexadecimal. It shows accidents, not forgery.
-std::string hash_text(std::string_view bytes);
 
 /// Reads each input once. Several threads may share it.
 class Checksums {
@@ -26,8 +23,6 @@ class Checksums {
     std::mutex mutex;
     std::string checksum;
   };
-
-  Entry& entry_for(const FilePath& file_or_folder);
 
   std::mutex mutex_;
   std::map<std::string, Entry> entries_;

@@ -1,6 +1,7 @@
 #include "io/output/output_file.hpp"
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -10,6 +11,8 @@
 #include <tuple>
 #include <utility>
 
+#include "data/support/words.hpp"
+#include "io/formats/formats.hpp"
 #include "io/output/claim.hpp"
 
 namespace osem {
@@ -82,6 +85,14 @@ OutputFile::OutputFile(FilePath path, RunInputs inputs, bool replace)
   });
 }
 
+OutputFile::OutputFile(FilePath path, Content content, const OutputRules& rules)
+    : OutputFile(std::move(path), rules.inputs, rules.replace) {
+  identifiers_ = rules.identifiers;
+  if (const char* ending = output_format(path_, content).data_ending) {
+    std::ignore = with_ending(ending);
+  }
+}
+
 void OutputFile::check_replaceable() const {
   check_target(path_, inputs_, replace_);
   // A missing folder followed by ".." hides a file from the first check.
@@ -148,10 +159,6 @@ void OutputFile::write(const std::function<void(const FilePath& temporary)>& fil
     const auto delay = delay_abandoning();
     publish(temporary.path);
   });
-}
-
-void OutputFile::write(std::span<const unsigned char> bytes) const {
-  write([&](const FilePath& temporary) { write_bytes(temporary, {std::as_bytes(bytes)}); });
 }
 
 void OutputFile::write(std::string_view bytes) const {
@@ -235,15 +242,34 @@ void OutputFile::settle_pair(const OutputFile& data) const {
   }
 }
 
-void write_bytes(const FilePath& file, const std::vector<std::span<const std::byte>>& parts) {
-  std::ofstream stream(file, std::ios::binary);
-  for (const std::span<const std::byte> part : parts) {
-    stream.write(reinterpret_cast<const char*>(part.data()), static_cast<std::streamsize>(part.size()));
+bool starts_with_line(const FilePath& file, const std::string& line) {
+  std::error_code error;
+  std::string start(line.size(), '\0');
+  return is_regular_file(file, error) && std::ifstream(file).read(start.data(), std::ssize(start)) && start == line;
+}
+
+OutputFile claim_table(const FilePath& path, const std::string& heading, const RunInputs& inputs, bool replace) {
+  const OutputFile file(path, inputs, true);
+  if (exists(path) && lower_case(canonical(path).extension().string()) != ".csv" && !starts_with_line(path, heading)) {
+    throw InputError(path.string(), ": already exists and is no .csv file, so a table does not replace it, even with ",
+                     "{force}: choose another name");
   }
-  stream.close();
-  if (!stream) {
-    throw std::system_error(errno, std::generic_category());
+  return file.replacing(replace);
+}
+
+std::optional<FilePath> with_suffix(const std::optional<FilePath>& path, const std::string& suffix,
+                                    const std::optional<std::string>& ending) {
+  if (!path) {
+    return std::nullopt;
   }
+  const bool compressed = lower_case(path->extension().string()) == ".gz";
+  const FilePath name = compressed ? path->stem() : path->filename();
+  const std::string own_ending = name.extension().string() + (compressed ? path->extension().string() : "");
+  return path->parent_path() / text(name.stem().string(), suffix, ending.value_or(own_ending));
+}
+
+std::string numbered_suffix(const char* word, Index number, Index highest) {
+  return fmt::format("_{}{:0{}}", word, number, text(highest).size());
 }
 
 }  // namespace osem

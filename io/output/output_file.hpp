@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "data/contents.hpp"
 #include "data/support/file_error.hpp"
 #include "io/output/run_inputs.hpp"
 
@@ -17,24 +18,34 @@ namespace osem {
 class Claim;
 class Descriptor;
 
+/// What all the outputs of a run share.
+struct OutputRules {
+  RunInputs inputs{};
+  bool replace = false;
+  /// Whether an image, a scan or tables may name the patient and the files that they stem from.
+  bool identifiers = false;
+};
+
 class OutputFile {
  public:
   /// Make it before computing. Throws InputError if the path cannot be written, if it is one of the inputs under any
   /// name, if it exists and `replace` is false, or if another OutputFile of any process has it. Copies share that
   /// claim.
-  OutputFile(FilePath path, RunInputs inputs, bool replace);
+  OutputFile(FilePath path, RunInputs inputs = {}, bool replace = false);  // NOLINT(google-explicit-constructor)
+  /// It also checks that the ending names a format for this content, and claims the data file if that has one.
+  OutputFile(FilePath path, Content content, const OutputRules& rules);
 
   [[nodiscard]] const FilePath& path() const { return path_; }
   /// With its data file, once with_ending() has claimed that.
   [[nodiscard]] std::vector<FilePath> paths() const;
   [[nodiscard]] const RunInputs& inputs() const { return inputs_; }
+  [[nodiscard]] bool keeps_identifiers() const { return identifiers_; }
 
   /// The same claim, with another answer to whether it replaces a file. It is checked again.
   [[nodiscard]] OutputFile replacing(bool replace = true) const;
 
   /// Has `fill` write a temporary file beside the output, then renames it. A failure leaves the folder as it was.
   void write(const std::function<void(const FilePath& temporary)>& fill) const;
-  void write(std::span<const unsigned char> bytes) const;
   void write(std::string_view bytes) const;
 
   /// Its data file, which has this one's name and another ending, and is checked in the same way. The first call
@@ -67,11 +78,22 @@ class OutputFile {
   RunInputs inputs_;
   FilePath target_;  ///< Where the path leads, with links followed.
   bool replace_;
+  bool identifiers_ = false;
   std::shared_ptr<const Claim> claim_;
   mutable std::shared_ptr<const OutputFile> data_;
 };
 
-/// Writes the parts one after another. Throws std::system_error.
-void write_bytes(const FilePath& file, const std::vector<std::span<const std::byte>>& parts);
+/// Whether it is a regular file whose first line is this one, with its line break.
+bool starts_with_line(const FilePath& file, const std::string& line);
+
+/// Claims a table with this heading. Whatever `replace` says, it replaces only another such table or a .csv file: any
+/// other is more likely a scan that was taken for the table's name.
+OutputFile claim_table(const FilePath& path, const std::string& heading, const RunInputs& inputs, bool replace);
+
+/// image.nii.gz becomes image_SUFFIX.nii.gz, or image_SUFFIX.ENDING.
+std::optional<FilePath> with_suffix(const std::optional<FilePath>& path, const std::string& suffix,
+                                    const std::optional<std::string>& ending = {});
+/// Such as _slot07, so that names sort in the numbers' order.
+std::string numbered_suffix(const char* word, Index number, Index highest);
 
 }  // namespace osem

@@ -13,6 +13,7 @@
 
 #include <sstream>
 #include "io/hdf5/hdf5.hpp"
+#include "io/output/privacy.hpp"
 
 namespace osem {
 namespace {
@@ -118,10 +119,11 @@ void PartialImage::store(const StoredPiece& piece, std::span<const float> values
 }
 
 /// Warnings are known only now. So all that lies before and after the voxels is taken from a new file that has none.
-void PartialImage::publish(const VolumeLabel& label, const Attributes& settings) const {
+void PartialImage::publish(VolumeLabel label, const Attributes& settings) const {
+  const Attributes saved = disclosed(file_, settings, label.exam);
   file_.write_finished(*content_, [&] {
     file_.draft([&](const FilePath& labelled) {
-      if (hdf5::reserve_volume(labelled, shape_, label, settings) != offset_) {
+      if (hdf5::reserve_volume(labelled, shape_, label, saved) != offset_) {
         throw std::runtime_error(text(file_.path().string(), ": was begun with another HDF5 library: run it again"));
       }
       const Descriptor source(labelled, O_RDONLY);

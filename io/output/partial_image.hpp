@@ -30,7 +30,7 @@ class PartialImage {
   void store(const StoredPiece& piece, std::span<const float> values);
 
   /// When every slice is stored, one of these ends the work: the first if the output is HDF5.
-  void publish(const VolumeLabel& label, const Attributes& settings) const;
+  void publish(VolumeLabel label, const Attributes& settings) const;
   [[nodiscard]] Image read() const;
 
  private:

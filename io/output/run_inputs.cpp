@@ -6,8 +6,10 @@
 #include <stdexcept>
 #include <string_view>
 
-#include "io/files.hpp"
-#include "io/formats.hpp"
+#include "data/metadata.hpp"
+#include "io/dicom/dicom.hpp"
+#include "io/formats/formats.hpp"
+#include "io/interfile/interfile.hpp"
 
 namespace osem {
 namespace {
@@ -35,14 +37,26 @@ std::optional<Stamp> stamp_of(const FilePath& file) {
                                                              now.st_ctim.tv_nsec};
 }
 
-bool is_clinical_file(const FilePath& file_or_folder) {
-  try {
-    const InputFormat& format = input_format(file_or_folder);
-    const std::string_view name = format.name;
-    return name == "DICOM" || name == "Interfile" || stems_from_clinic(format.read_summary(file_or_folder).attributes);
-  } catch (const InputError&) {
-    return false;  // It is text or raw values, or else reading it will give the cause.
+RunInputs::Input survey(const FilePath& name) {
+  if (std::error_code error; is_directory(name, error)) {
+    const std::vector<FilePath> files = dicom::find_files(name);
+    return {name, files, !files.empty()};
   }
+  RunInputs::Input input{name};
+  try {
+    const InputFormat& format = input_format(name);
+    const std::string_view kind = format.name;
+    input.is_clinical = kind == "DICOM" || kind == "Interfile";
+    if (kind == "Interfile") {
+      input.companions = interfile::named_files(name);
+    } else if (kind != "DICOM") {
+      const FileSummary summary = format.read_summary(name);
+      input = {name, {summary.linked_files.begin(), summary.linked_files.end()}, stems_from_clinic(summary.attributes)};
+    }
+  } catch (const InputError&) {
+    return input;  // It is text or raw values, or else reading it will give the cause.
+  }
+  return input;
 }
 
 }  // namespace
@@ -52,14 +66,10 @@ std::optional<FileIdentity> identity_of(const FilePath& file) {
   return stamp ? std::optional(identity_in(*stamp)) : std::nullopt;
 }
 
-bool stems_from_clinic(const Attributes& attributes) {
-  constexpr std::array signs{identifiers_attribute, "dicom_attributes", "frame_of_reference", "from_scanner"};
-  return std::ranges::any_of(signs, [&](const char* sign) { return attributes.contains(sign); });
-}
+std::vector<FilePath> companion_files(const FilePath& file_or_folder) { return survey(file_or_folder).companions; }
 
 struct RunInputs::Noted {
-  explicit Noted(const FilePath& name)
-      : stamps{{name, stamp_of(name)}}, input{name, companion_files(name)}, is_clinical(is_clinical_file(name)) {
+  explicit Noted(const FilePath& name) : stamps{{name, stamp_of(name)}}, input(survey(name)) {
     for (const FilePath& file : input.companions) {
       stamps.emplace_back(file, stamp_of(file));
     }
@@ -67,7 +77,6 @@ struct RunInputs::Noted {
 
   std::vector<std::pair<FilePath, std::optional<Stamp>>> stamps;
   Input input;
-  bool is_clinical;
 };
 
 RunInputs::RunInputs(const std::vector<FilePath>& files_or_folders) {
@@ -97,7 +106,7 @@ std::vector<FilePath> RunInputs::files() const {
   return all;
 }
 
-bool RunInputs::are_clinical() const { return std::ranges::any_of(inputs_, &Noted::is_clinical); }
+bool RunInputs::are_clinical() const { return std::ranges::any_of(given(), &Input::is_clinical); }
 
 void RunInputs::check_spared_by(const FilePath& output) const {
   const std::optional<FileIdentity> identity = identity_of(output);

@@ -8,8 +8,8 @@
 #include <optional>
 #include <vector>
 
-#include "data/attributes.hpp"
 #include "data/support/file_error.hpp"
+#include "data/support/index.hpp"
 
 namespace osem {
 
@@ -18,17 +18,16 @@ using FileIdentity = std::array<Index, 2>;
 /// Nothing if it is not there.
 std::optional<FileIdentity> identity_of(const FilePath& file);
 
-/// What an output records if it stems from a DICOM or Interfile file: "withheld" or "kept".
-inline constexpr const char* identifiers_attribute = "identifiers";
-/// Whether a file or an array with these attributes stems from one.
-bool stems_from_clinic(const Attributes& attributes);
+/// The other files that make up an input: those that a header names, or a folder's. None if it cannot be read.
+std::vector<FilePath> companion_files(const FilePath& file_or_folder);
 
 /// Make it before reading them. Copies are cheap.
 class RunInputs {
  public:
   struct Input {
     FilePath name;
-    std::vector<FilePath> companions;
+    std::vector<FilePath> companions{};
+    bool is_clinical = false;
   };
 
   RunInputs() = default;

@@ -6,7 +6,7 @@
 #include <fstream>
 #include <string_view>
 
-#include "io/output/checksums.hpp"
+#include "io/support/hash.hpp"
 
 namespace osem {
 namespace {
@@ -32,6 +32,10 @@ std::string last_bytes(const FilePath& file, std::size_t count) {
 }
 
 }  // namespace
+
+std::string seal_label(const std::string& fingerprint, bool identifiers) {
+  return fingerprint + (identifiers ? "-identifiers" : "");
+}
 
 /// A chunk is the length of its data, its type, its data and a CRC. The last one, IEND, has no data.
 std::string sealed_png(std::span<const unsigned char> png, const std::string& label) {

@@ -10,6 +10,9 @@
 
 namespace osem {
 
+/// That of a preview or a report: which run made it, and whether it names the patient.
+std::string seal_label(const std::string& fingerprint, bool identifiers);
+
 /// The label is one word of letters, digits and hyphens, or empty. A PNG gets a text chunk, and a page a comment.
 std::string sealed_png(std::span<const unsigned char> png, const std::string& label);
 std::string sealed_html(std::string page, const std::string& label);

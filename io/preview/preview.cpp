@@ -6,7 +6,9 @@
 #include <string>
 
 #include <fmt/core.h>
+#include "data/placement.hpp"
 #include "data/support/error.hpp"
+#include "io/output/seal.hpp"
 #include "io/preview/canvas.hpp"
 #include "io/preview/focus.hpp"
 #include "io/preview/font.hpp"
@@ -164,6 +166,13 @@ std::vector<unsigned char> preview_png(const Image& image, const PreviewOptions&
   }
   draw_colour_bar(canvas, ticks, left, row_height);
   return canvas.png();
+}
+
+void write_preview(const OutputFile& file, const Volume& volume, const Attributes& settings) {
+  const Placement placement = volume.placement.value_or(centred_placement(volume.image.shape(), VoxelSpacing{}));
+  const auto [x, y, z] = voxel_sizes_mm(placement);
+  file.write(sealed_png(preview_png(volume.image, {std::min(x, y), z, placement.steps_mm[2][2] < 0}),
+                        seal_label(find_text(settings, "fingerprint"), false)));
 }
 
 }  // namespace osem

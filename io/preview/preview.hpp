@@ -3,7 +3,8 @@
 
 #include <vector>
 
-#include "data/image.hpp"
+#include "data/volume.hpp"
+#include "io/output/output_file.hpp"
 
 namespace osem {
 
@@ -17,5 +18,8 @@ struct PreviewOptions {
 /// maximum-intensity view from the front, and their colour bar. An image of one slice shows just that slice.
 /// Throws InputError if a size in the options is not positive.
 std::vector<unsigned char> preview_png(const Image& image, const PreviewOptions& options = {});
+
+/// Writes that picture, sealed with the settings' fingerprint. Voxels of unknown size are drawn as cubes.
+void write_preview(const OutputFile& file, const Volume& volume, const Attributes& settings = {});
 
 }  // namespace osem

@@ -8,7 +8,6 @@
 
 #include "data/support/memory_size.hpp"
 #include "data/support/stored_values.hpp"
-#include "io/support/input_file.hpp"
 
 namespace osem {
 namespace {
@@ -58,8 +57,7 @@ const RawType& type_of(const std::string& name) {
 }
 
 Index count_values(const RawFile& file) {
-  open_input(file.path);
-  const auto bytes = static_cast<Index>(file_size(file.path));
+  const Index bytes = InputFile(file.path).size();
   if (bytes % type_of(file.type).bytes != 0) {
     throw InputError("has ", bytes, " bytes, which is not a whole number of ", file.type, " values: check its type");
   }
@@ -79,26 +77,11 @@ void decode_as(const RawType& type, std::endian byte_order, const char* bytes, s
 }
 
 template <class T>
-void read_into(std::istream& stream, const RawFile& file, std::span<T> values) {
-  const Index block_values = std::min<Index>(std::ssize(values), Index{1} << 16);
-  const RawType& type = type_of(file.type);
-  Buffer<char> block(block_values * type.bytes);
-  for (Index begin = 0; begin < std::ssize(values); begin += block_values) {
-    const Index count = std::min(block_values, std::ssize(values) - begin);
-    if (!stream.read(block.data(), count * type.bytes)) {
-      throw InputError("could not be read to its end: check the disk, and that nothing is changing it");
-    }
-    decode_as(type, file.byte_order, block.data(), values.subspan(begin, count));
-  }
-}
-
-template <class T>
 Buffer<T> read_as(const RawFile& file) {
   const Index count = count_values(file);
   check_fits_memory("its values", count * Index{sizeof(T)});
   Buffer<T> values(count);
-  std::ifstream stream = open_input(file.path);
-  read_into<T>(stream, file, values);
+  RawArray(file, 0, count).read<T>(0, values);
   return values;
 }
 
@@ -132,17 +115,27 @@ std::vector<double> decode_doubles(const std::string& type, std::endian byte_ord
 }
 
 RawArray::RawArray(RawFile file, Index offset_bytes, Index size)
-    : file_(std::move(file)), offset_bytes_(offset_bytes), stream_(open_input(file_.path)) {
-  const auto bytes = static_cast<Index>(file_size(file_.path));
-  if ((bytes - offset_bytes) / value_bytes(file_.type) < size) {
+    : file_(std::move(file)), offset_bytes_(offset_bytes), opened_(file_.path) {
+  if (const Index bytes = opened_.size(); (bytes - offset_bytes) / value_bytes(file_.type) < size) {
     throw InputError("is cut short: it has ", bytes, " bytes, but the header gives ", size, " ", file_.type,
                      " values from byte ", offset_bytes, "; copy or export it again");
   }
 }
 
-void RawArray::read(Index first, std::span<float> values) {
-  stream_.seekg(offset_bytes_ + first * value_bytes(file_.type));
-  read_into(stream_, file_, values);
+template <class T>
+void RawArray::read(Index first, std::span<T> values) const {
+  constexpr Index block_values = Index{1} << 14;
+  const RawType& type = type_of(file_.type);
+  for (Index begin = 0; begin < std::ssize(values); begin += block_values) {
+    const Index count = std::min(block_values, std::ssize(values) - begin);
+    const std::string block = opened_.read(offset_bytes_ + (first + begin) * type.bytes, count * type.bytes);
+    if (std::ssize(block) != count * type.bytes) {
+      throw InputError("could not be read to its end: check the disk, and that nothing is changing it");
+    }
+    decode_as(type, file_.byte_order, block.data(), values.subspan(begin, count));
+  }
 }
+
+template void RawArray::read(Index, std::span<float>) const;
 
 }  // namespace osem

@@ -3,15 +3,13 @@
 
 #include <bit>
 #include <cstdint>
-#include <fstream>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "data/support/buffer.hpp"
-#include "data/support/file_error.hpp"
-#include "data/support/index.hpp"
+#include "io/support/input_file.hpp"
 
 namespace osem {
 
@@ -34,18 +32,20 @@ void decode_values(const std::string& type, std::endian byte_order, const char* 
 /// As many as the bytes hold.
 std::vector<double> decode_doubles(const std::string& type, std::endian byte_order, std::string_view bytes);
 
+/// Any number of threads may read at once.
 class RawArray {
  public:
   /// Throws InputError if the file is too short for `size` values after the offset.
   RawArray(RawFile file, Index offset_bytes, Index size);
 
-  /// Fills `values`, starting at the array's value `first`.
-  void read(Index first, std::span<float> values);
+  /// Fills `values`, which are float or double, starting at the array's value `first`.
+  template <class T>
+  void read(Index first, std::span<T> values) const;
 
  private:
   RawFile file_;
   Index offset_bytes_;
-  std::ifstream stream_;
+  InputFile opened_;
 };
 
 }  // namespace osem

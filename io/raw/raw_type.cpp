@@ -23,16 +23,12 @@ struct Reading {
 };
 
 /// Stretches from all over the file, each starting at a value of any type.
-std::string sample_of(const FilePath& file) {
+std::string sample_of(const InputFile& file) {
   constexpr Index stretches = 64;
   constexpr Index stretch_bytes = 4096;
-  std::ifstream stream = open_input(file);
-  const auto size = static_cast<Index>(file_size(file));
   std::string sample;
-  for (Index at = 0; at < size; at += std::max(stretch_bytes, size / stretches / 8 * 8)) {
-    std::string stretch(std::min(stretch_bytes, size - at), '\0');
-    stream.seekg(at).read(stretch.data(), std::ssize(stretch));
-    sample += stretch;
+  for (Index at = 0; at < file.size(); at += std::max(stretch_bytes, file.size() / stretches / 8 * 8)) {
+    sample += file.read(at, stretch_bytes);
   }
   return sample;
 }
@@ -141,8 +137,9 @@ std::string mark_of(const Reading& reading, const std::string& sample, double fe
 }  // namespace
 
 std::optional<Misreading> find_misreading(const RawFile& file, const std::function<bool(Index values)>& fits) {
-  const Index bytes = raw_size(file) * value_bytes(file.type);
-  const std::string sample = about_file(file.path, [&] { return sample_of(file.path); });
+  const InputFile opened = about_file(file.path, [&] { return InputFile(file.path); });
+  const Index bytes = opened.size();
+  const std::string sample = about_file(file.path, [&] { return sample_of(opened); });
   const std::endian swapped = file.byte_order == std::endian::big ? std::endian::little : std::endian::big;
   std::vector<Reading> readings{read_sample(file, sample)};
   for (const char* type : {"float64", "float32", "int64", "int32", "uint16", "int16", "uint8"}) {

@@ -1,16 +1,11 @@
 #include "io/report/html.hpp"
 
 #include <fmt/core.h>
-#include "data/metadata.hpp"
 #include "data/support/error.hpp"
+#include "io/support/text_file.hpp"
 
 namespace osem::report {
 namespace {
-
-/// The JSON writer replaces bytes that are not UTF-8.
-std::string valid_utf8(std::string_view words) {
-  return std::get<std::string>(parse_attribute(json_text(Attribute(std::string(words)))));
-}
 
 std::string table_row(const std::vector<std::string>& cells, std::size_t headings) {
   std::string row = "<tr>";
@@ -27,7 +22,7 @@ std::string escaped(std::string_view words) {
   constexpr std::string_view markup = "<>&\"'";
   constexpr int delete_code = 127;
   std::string result;
-  for (const char letter : valid_utf8(words.substr(0, longest))) {
+  for (const char letter : to_utf8(std::string(words.substr(0, longest)), "UTF-8")) {
     const int code = static_cast<unsigned char>(letter);
     if (markup.find(letter) != std::string_view::npos) {
       result += "&#" + std::to_string(code) + ';';

@@ -9,10 +9,10 @@
 #include "data/metadata.hpp"
 #include "data/placement.hpp"
 #include "io/csv/region_table.hpp"
+#include "io/output/redactor.hpp"
 #include "io/report/assets.hpp"
 #include "io/report/html.hpp"
 #include "io/report/page_data.hpp"
-#include "io/report/redactor.hpp"
 
 namespace osem {
 namespace {
@@ -34,7 +34,7 @@ std::string section(const std::string& title, const std::string& markup, const s
 Report anonymous(Report report) {
   std::vector<Exam> studies{report.volume.exam};
   std::ranges::transform(report.acquisitions, std::back_inserter(studies), &Acquisition::exam);
-  const report::Redactor redacted(report.files, studies);
+  const Redactor redacted(report.files, studies);
   report.volume.exam = {.tracers{{redacted(report.volume.exam.nuclide())}}};
   for (Acquisition& acquisition : report.acquisitions) {
     for (std::string* words : {&acquisition.manufacturer, &acquisition.model, &acquisition.collimator_name}) {

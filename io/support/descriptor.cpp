@@ -7,6 +7,7 @@
 
 #include <array>
 #include <cerrno>
+#include <fstream>
 #include <system_error>
 
 namespace osem {
@@ -61,6 +62,17 @@ void write_at(int descriptor, Index offset, std::span<const std::byte> bytes) {
     check_call(count);
     offset += count;
     bytes = bytes.subspan(count);
+  }
+}
+
+void write_bytes(const FilePath& file, const std::vector<std::span<const std::byte>>& parts) {
+  std::ofstream stream(file, std::ios::binary);
+  for (const std::span<const std::byte> part : parts) {
+    stream.write(reinterpret_cast<const char*>(part.data()), static_cast<std::streamsize>(part.size()));
+  }
+  stream.close();
+  if (!stream) {
+    throw std::system_error(errno, std::generic_category());
   }
 }
 

@@ -3,6 +3,7 @@
 
 #include <span>
 #include <utility>
+#include <vector>
 
 #include "data/support/file_error.hpp"
 #include "data/support/index.hpp"
@@ -34,6 +35,9 @@ void check_call(Index result);
 /// False if the file ends first, or cannot be read.
 bool read_at(int descriptor, Index offset, std::span<std::byte> bytes);
 void write_at(int descriptor, Index offset, std::span<const std::byte> bytes);
+/// Makes a file of the parts, one after another.
+void write_bytes(const FilePath& file, const std::vector<std::span<const std::byte>>& parts);
+
 /// Returns when the file's bytes are on the disk.
 void flush(const FilePath& file);
 /// Lets those use the file who may use the model, if that exists: the same mode, group and access control list.

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <sstream>
+
+#include "data/support/words.hpp"
 
 namespace osem {
 
@@ -17,12 +18,7 @@ std::vector<FilePath> folders_of(const FilePath& holder) {
 bool is_within_reach(const FilePath& holder, const FilePath& target) {
   std::vector<FilePath> folders = folders_of(holder);
   const char* allowed = std::getenv("OSEM_DATA_FOLDERS");
-  std::istringstream list(allowed != nullptr ? allowed : "");
-  for (std::string folder; std::getline(list, folder, ':');) {
-    if (!folder.empty()) {
-      folders.emplace_back(folder);
-    }
-  }
+  std::ranges::copy(fields_of(allowed != nullptr ? allowed : "", ":"), std::back_inserter(folders));
   std::error_code error;
   const FilePath real = canonical(target, error);
   return std::ranges::any_of(folders, [&](const FilePath& folder) {

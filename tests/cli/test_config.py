@@ -19,6 +19,7 @@ SAVED: dict[str, Callable[[str], bytes]] = {
     "cr": lambda text: text.replace("\n", "\r").encode(),
     "bom": lambda text: text.encode("utf-8-sig"),
     "utf-16": lambda text: ("# Müller 🙂\n" + text).encode("utf-16"),
+    "no-break spaces": lambda text: text.replace(" ", "\u00a0").encode(),
     "capitals": lambda text: text.replace("subsets", "Subsets").replace("iterations", "ITERATIONS").encode(),
     "comments": lambda text: ("# A title\n\n" + text.replace("\n", "  # a note\n\n")).encode(),
     "quoted numbers": lambda text: text.replace("= 5", "= '5'").replace("= 2", "= 2.0").encode(),
@@ -26,6 +27,12 @@ SAVED: dict[str, Callable[[str], bytes]] = {
     "backslashes": lambda text: text.replace('"scan.h5"', r"'.\scan.h5'").encode(),
     "switches": lambda text: (text + "keep_unmeasured = false\nforce = true\n").encode(),
 }
+
+
+def test_a_config_keeps_accents_and_percent_signs_in_a_name(tables: Arrays, scan: Arrays) -> None:
+    Path("run.toml").write_text(CLEAN + 'output = "día %41 \\u00e9.h5"\n')
+    osem("recon --config run.toml")
+    assert Path("día %41 é.h5").exists()
 
 
 @pytest.mark.parametrize("how", SAVED)
@@ -101,7 +108,6 @@ def test_each_config_in_the_manual_is_taken() -> None:
         ("radius = nan", ["radius is 'nan'"]),
         ("backend = cpu", ["line 2", "quotes"]),
         ("backend = \u201ccpu\u201d", ["line 2", "plain quotes"]),
-        ("subsets =\u00a03", ["line 2", "plain quotes, spaces"]),
         ("région = é", ["line 2", "not TOML"]),
         ('mu = "C:\\scans\\mu.h5"', ["line 2", "single quotes"]),
         ("--iterations 3", ["line 2", "name = value"]),

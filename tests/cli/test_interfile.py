@@ -185,6 +185,12 @@ def test_some_slices_of_a_scan_give_those_of_its_image() -> None:
     np.testing.assert_allclose(load("some.h5"), load("all.h5")[1:3], rtol=1e-4)
 
 
+def test_simind_lengths_without_a_version_are_not_guessed() -> None:
+    save_interfile(f"{SIMIND}{SCAN};# Collimator hole diameter := 0.15\n;# Collimator thickness := 3.5\n")
+    assert "`program version`" in converted("scan.hs")
+    assert "camera_holes_mm" not in attributes("read.h5")
+
+
 @pytest.mark.parametrize(("version", "unit_mm"), [("V7.0.1", 10), ("V8.0", 1)])
 def test_simind_gives_its_orbit_and_collimator_in_the_units_of_its_version(version: str, unit_mm: int) -> None:
     keys = f"""{SIMIND}program version := {version}\n{SCAN.replace("angle := 30", "angle := 0")}

@@ -4,29 +4,29 @@ project(osem_fuzz LANGUAGES CXX)
 
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(nlohmann_json REQUIRED)
+find_package(fmt REQUIRED)
+find_package(Iconv REQUIRED)
 find_package(ZLIB REQUIRED)
 find_library(XRAYLIB_LIBRARY xrl REQUIRED)
 find_path(XRAYLIB_INCLUDE_DIR xraylib.h PATH_SUFFIXES xraylib REQUIRED)
 find_path(TOMLPLUSPLUS_INCLUDE_DIR toml++/toml.h REQUIRED)
 
 cmake_path(SET root NORMALIZE "${PROJECT_SOURCE_DIR}/../..")
-file(GLOB formats CONFIGURE_DEPENDS "${root}/io/interfile/*.cpp" "${root}/io/nifti/*.cpp")
-list(FILTER formats EXCLUDE REGEX "/writer\\.cpp$")
-set(parts
-  data/buffer data/collimator data/decay data/distribution data/energy_windows data/image data/memory_size
-  data/materials data/moment data/nuclides data/response data/scan
-  io/attributes io/csv io/descriptor io/input_file io/linked_file io/list_file io/measured_response
-  io/metadata io/numpy io/placement io/raw io/raw_type io/stored_values io/text_file io/unit_names
-  io/unpacked
-  tools/flags/config tools/flags/nearest_name tools/flags/set_flags tools/flags/values)
-list(TRANSFORM parts REPLACE ".+" "${root}/\\0.cpp")
+set(patterns data/*.cpp data/physics/*.cpp data/support/*.cpp io/csv/*.cpp io/interfile/*.cpp io/nifti/*.cpp
+  io/numpy/*.cpp io/raw/*.cpp io/support/*.cpp tools/flags/config.cpp tools/flags/nearest_name.cpp
+  tools/flags/set_flags.cpp tools/flags/values.cpp)
+list(TRANSFORM patterns PREPEND "${root}/")
+file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+# These need OpenMP or xxHash, or are slow to compile, and no parser calls them.
+list(FILTER sources EXCLUDE REGEX
+  "/(attenuation|ct|hash|label_shares|moments|parallel|phantom|regions|resample|smoothing|table_builder|tilt)\\.cpp$")
 
-add_executable(osem_fuzz main.cpp targets.cpp ${formats} ${parts})
+add_executable(osem_fuzz main.cpp targets.cpp ${sources})
 target_compile_features(osem_fuzz PRIVATE cxx_std_20)
 target_include_directories(osem_fuzz PRIVATE "${root}")
 target_include_directories(osem_fuzz SYSTEM PRIVATE ${TOMLPLUSPLUS_INCLUDE_DIR} ${XRAYLIB_INCLUDE_DIR})
-target_link_libraries(osem_fuzz PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json ZLIB::ZLIB ${XRAYLIB_LIBRARY})
-# NDEBUG, as in the product: toml++ asserts on text that it goes on to refuse.
+target_link_libraries(osem_fuzz PRIVATE Eigen3::Eigen fmt::fmt Iconv::Iconv nlohmann_json::nlohmann_json ZLIB::ZLIB
+  ${XRAYLIB_LIBRARY})
 target_compile_definitions(osem_fuzz PRIVATE NDEBUG _GLIBCXX_ASSERTIONS)
 set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
 target_compile_options(osem_fuzz PRIVATE -O1 -gline-tables-only ${sanitizers})

@@ -1,8 +1,6 @@
 #include "tests/fuzz/targets.hpp"
 
-#include <unistd.h>
-
-#include <fstream>
+#include <array>
 #include <map>
 
 #include "data/metadata.hpp"
@@ -10,9 +8,11 @@
 #include "io/csv/csv.hpp"
 #include "io/csv/list_file.hpp"
 #include "io/csv/measured_response.hpp"
+#include "io/formats/formats.hpp"
 #include "io/interfile/interfile.hpp"
 #include "io/nifti/nifti.hpp"
 #include "io/numpy/numpy.hpp"
+#include "tests/support/scratch_folder.hpp"
 #include "tools/flags/config.hpp"
 #include "tools/flags/set_flags.hpp"
 #include "tools/flags/values.hpp"
@@ -20,32 +20,11 @@
 namespace osem {
 namespace {
 
-/// A folder with the files that inputs may name.
-class FuzzFolder {
- public:
-  FuzzFolder() {
-    create_directory(path_);
-    write("data.s", std::string(4096, '\x41'));
-    write("orbit.cor", "15\n16\n17\n18\n19\n20\n");
-  }
-  FuzzFolder(const FuzzFolder&) = delete;
-  FuzzFolder& operator=(const FuzzFolder&) = delete;
-  ~FuzzFolder() {
-    std::error_code ignored;
-    remove_all(path_, ignored);
-  }
-
-  FilePath write(const char* name, std::string_view bytes) const {
-    std::ofstream(path_ / name, std::ios::binary) << bytes;
-    return path_ / name;
-  }
-
- private:
-  FilePath path_ = std::filesystem::temp_directory_path() / text("osem-fuzz-", getpid());
-};
-
+/// Beside the files that inputs may name.
 FilePath as_file(std::string_view bytes) {
-  static const FuzzFolder folder;
+  static const ScratchFolder folder("fuzz");
+  static const std::array named{folder.write("data.s", std::string(4096, '\x41')),
+                                folder.write("orbit.cor", "15\n16\n17\n18\n19\n20\n")};
   return folder.write("input", bytes);
 }
 
@@ -65,52 +44,39 @@ bool accepts(Work work) {
   }
 }
 
-struct Readers {
-  bool (*recognises)(const FilePath&);
-  FileSummary (*summary)(const FilePath&);
-  ScanHeader (*header)(const FilePath&);
-  ScanArrays (*arrays)(const FilePath&, Range, StackIndex);
-  Volume (*volume)(const FilePath&);
-};
-
-void read_as_scan(const Readers& read, const FilePath& file) {
-  const ScanHeader header = read.header(file);
+void read_as_scan(const ScanSource& source) {
+  const ScanHeader& header = source.header();
   const ScanShape& shape = header.shape;
   for (const auto* values : {&header.geometry.angles_deg, &header.geometry.radius_mm,
                              &header.acquisition.view_duration_s, &header.acquisition.view_start_s}) {
     expect(values->empty() || std::ssize(*values) == shape.views, "each view has one value");
   }
   const Range slices{shape.slices / 2, shape.slices};
-  const ScanArrays arrays = read.arrays(file, slices, {std::ssize(header.acquisition.windows) - 1, 0});
+  const ScanArrays arrays = source.read(slices, {std::ssize(header.acquisition.windows) - 1, 0});
   expect(std::ssize(arrays.counts) == slices.size() * shape.views * shape.bins, "the counts fill their shape");
 }
 
-bool read_arrays(const Readers& read, std::string_view bytes) {
+bool read_arrays(const InputFormat& format, std::string_view bytes) {
   const FilePath file = as_file(bytes);
-  if (!read.recognises(file)) {
+  if (!format.recognises(InputFile(file))) {
     return false;
   }
-  accepts([&] { read.summary(file); });
-  const bool is_scan = accepts([&] { read_as_scan(read, file); });
-  return accepts([&] { upright(read.volume(file)); }) || is_scan;
+  accepts([&] { format.read_summary(file); });
+  const bool is_scan = accepts([&] { read_as_scan(*format.open_scan(file)); });
+  return accepts([&] { upright(format.read_volume(file)); }) || is_scan;
 }
 
 bool fuzz_interfile(std::string_view bytes) {
-  return read_arrays({interfile::is_interfile, interfile::read_summary, interfile::read_scan_header,
-                      interfile::read_scan_arrays, interfile::read_volume},
-                     bytes);
+  return read_arrays(
+      {"", interfile::is_interfile, interfile::read_summary, interfile::open_scan, interfile::read_volume}, bytes);
 }
 
 bool fuzz_nifti(std::string_view bytes) {
-  return read_arrays(
-      {nifti::is_nifti, nifti::read_summary, nifti::read_scan_header, nifti::read_scan_arrays, nifti::read_volume},
-      bytes);
+  return read_arrays({"", nifti::is_nifti, nifti::read_summary, nifti::open_scan, nifti::read_volume}, bytes);
 }
 
 bool fuzz_numpy(std::string_view bytes) {
-  return read_arrays(
-      {numpy::is_numpy, numpy::read_summary, numpy::read_scan_header, numpy::read_scan_arrays, numpy::read_volume},
-      bytes);
+  return read_arrays({"", numpy::is_numpy, numpy::read_summary, numpy::open_scan, numpy::read_volume}, bytes);
 }
 
 bool fuzz_csv(std::string_view bytes) {

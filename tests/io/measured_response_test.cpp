@@ -1,21 +1,13 @@
 #include "io/csv/measured_response.hpp"
 
-#include <unistd.h>
-
-#include <fstream>
-
 #include "tests/support/catch.hpp"
+#include "tests/support/scratch_folder.hpp"
 
 namespace osem {
 namespace {
 
 MeasuredResponse read_profiles(const std::string& content) {
-  struct Scratch {
-    ~Scratch() { unlink(path.c_str()); }
-    FilePath path = std::filesystem::temp_directory_path() / text("osem-response-test-", getpid(), ".csv");
-  } const scratch;
-  std::ofstream(scratch.path, std::ios::binary) << content;
-  return read_measured_response(scratch.path);
+  return read_measured_response(ScratchFolder().write("response.csv", content));
 }
 
 std::string utf16(const std::string& ascii) {

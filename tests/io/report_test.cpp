@@ -7,9 +7,9 @@
 #include <cstdint>
 #include <limits>
 
+#include "io/output/redactor.hpp"
 #include "io/report/html.hpp"
 #include "io/report/packing.hpp"
-#include "io/report/redactor.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/problems.hpp"
 
@@ -212,7 +212,7 @@ TEST_CASE("report: the patient is named only when that is asked for") {
 
 TEST_CASE("report: files, names, dates and UIDs leave a message, and the rest stays") {
   const std::vector<FilePath> files{"scans/Ann Lee/bed 1.hs", "./Lee ct/", "12", "../x/../Roe"};
-  const report::Redactor redacted(files, std::vector{patient_study()});
+  const Redactor redacted(files, std::vector{patient_study()});
   const auto check = [&](std::string_view words, const std::string& expected) { CHECK(redacted(words) == expected); };
   check("scans/Ann Lee/bed 1.hs: differs from that of ./Lee ct/, so check",
         "[file 1]: differs from that of [file 2], so check");

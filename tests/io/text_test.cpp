@@ -1,31 +1,13 @@
-#include <unistd.h>
 
-#include <fstream>
 
 #include "io/csv/csv.hpp"
 #include "io/csv/list_file.hpp"
 #include "io/output/checksums.hpp"
 #include "tests/support/catch.hpp"
+#include "tests/support/scratch_folder.hpp"
 
 namespace osem {
 namespace {
-
-struct TextFolder {
-  TextFolder() { create_directories(path / "día 2"); }
-  TextFolder(const TextFolder&) = delete;
-  TextFolder& operator=(const TextFolder&) = delete;
-  ~TextFolder() {
-    std::error_code ignored;
-    remove_all(path, ignored);
-  }
-
-  [[nodiscard]] FilePath write(const std::string& name, const std::string& content) const {
-    std::ofstream(path / name, std::ios::binary) << content;
-    return path / name;
-  }
-
-  FilePath path = std::filesystem::temp_directory_path() / text("osem-text-test-", getpid());
-};
 
 std::string little_endian(std::u16string_view units) {
   std::string bytes;
@@ -42,31 +24,24 @@ TEST_CASE("a list of scans reads the same however it was saved") {
                "Scans for 3 May\nFile name\na.h5\n\"día 2/b, c.h5\"\n", "path,,\na.h5,,\n,,\n\"día 2/b, c.h5\",,\n",
                "sep=;\n;\"Scan\";\n;a.h5;\n;día 2/b, c.h5;\n", little_endian(u"\uFEFFa.h5\t\r\ndía 2/b, c.h5\t\r\n"));
   CAPTURE(content);
-  const TextFolder folder;
+  const ScratchFolder folder;
   const std::vector<FilePath> want{folder.write("a.h5", "1"), folder.write("día 2/b, c.h5", "2")};
   CHECK(read_list_file(folder.write("list.txt", content)) == want);
 }
 
 TEST_CASE("a list keeps scans that are missing or oddly named") {
-  const TextFolder folder;
-  const std::vector<FilePath> want{folder.path / "scan 1", folder.write("a #2.h5,", "1"), "/nowhere/files"};
-  CHECK(read_list_file(folder.write("list.txt", "scan 1\na #2.h5,\n/nowhere/files\n")) == want);
+  const ScratchFolder folder;
+  const std::vector<FilePath> want{folder.path / "scan 1", folder.write("a #2.h5,", "1"), "/nowhere/files",
+                                   folder.path / "d\xEDz.h5"};
+  CHECK(read_list_file(folder.write("list.txt", "scan 1\na #2.h5,\n/nowhere/files\nd\xEDz.h5\n")) == want);
 }
 
 TEST_CASE("a list that cannot be followed says why") {
   using Fault = std::pair<std::string, std::string>;
-  const auto [content, cause] =
-      GENERATE(Fault{"# nothing\n", "names no scan"}, Fault{"a.h5\nd\xEDz.h5\n", "line 2 is not in UTF-8"},
-               Fault{"PK\3\4", "is not a text file"}, Fault{"\xFF\xFE\x01\xDCzz", "UTF-16"});
-  const TextFolder folder;
-  std::string error;
-  try {
-    read_list_file(folder.write("list.txt", content));
-  } catch (const InputError& refusal) {
-    error = refusal.what();
-  }
-  CAPTURE(error);
-  CHECK(error.find(cause) != std::string::npos);
+  const auto [content, cause] = GENERATE(Fault{"# nothing\n", "names no scan"}, Fault{"PK\3\4", "is not a text file"},
+                                         Fault{"\xFF\xFE\x01\xDCzz", "UTF-16"});
+  const ScratchFolder folder;
+  CHECK_THROWS_WITH(read_list_file(folder.write("list.txt", content)), ContainsSubstring(cause));
 }
 
 TEST_CASE("a line of CSV keeps text as text and numbers as numbers") {
@@ -76,7 +51,7 @@ TEST_CASE("a line of CSV keeps text as text and numbers as numbers") {
 }
 
 TEST_CASE("a file's checksum is XXH3's, across blocks") {
-  const TextFolder folder;
+  const ScratchFolder folder;
   CHECK(hash_text("") == "99aa06d3014798d86001c324468d497f");  // The algorithm's published value.
   std::string content(700'001, 'a');
   const std::string before = Checksums().of(folder.write("a", content));

@@ -2,6 +2,7 @@
 
 #include <sstream>
 
+#include "data/metadata.hpp"
 #include "io/csv/region_table.hpp"
 #include "io/output/checksums.hpp"
 #include "io/output/seal.hpp"

@@ -7,7 +7,7 @@
 #include <tuple>
 
 #include "data/support/words.hpp"
-#include "io/formats.hpp"
+#include "io/formats/formats.hpp"
 #include "tools/batch/earlier_files.hpp"
 #include "tools/log.hpp"
 

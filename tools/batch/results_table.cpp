@@ -5,8 +5,8 @@
 
 #include <fmt/core.h>
 #include "io/csv/csv.hpp"
+#include "io/files.hpp"
 #include "tools/log.hpp"
-#include "tools/output/data_output.hpp"
 
 namespace osem {
 namespace {

@@ -58,7 +58,7 @@ Exit run_backproject(const BackprojectOptions& options) {
   const Range slots = source.time_slots();
   for (Index slot = slots.begin; slot < slots.end; ++slot) {
     // Negative values are kept: this is the transpose of `project`, and residuals are a fair input to it.
-    ScanArrays arrays = read_scan_arrays(options.scan, slices, {window, slot});
+    ScanArrays arrays = source.read(slices, {window, slot});
     corrections.apply(arrays);
     Image image = about_file(options.scan, [&] {
       return back_project(*projector, arrays.counts, arrays.slice_normalization, arrays.attenuation.get());

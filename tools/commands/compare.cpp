@@ -41,8 +41,8 @@ Stack image_stack(const Image& image) {
   return {"an image", {shape.slices, shape.ny, shape.nx}, {image.values().begin(), image.values().end()}};
 }
 
-Stack read_stack(const FilePath& file, const StackOptions& choice) {
-  if (!read_summary(file).has_scan) {
+Stack read_stack(const FilePath& file, const FileSummary& summary, const StackOptions& choice) {
+  if (!summary.has_scan) {
     return image_stack(read_image(file));
   }
   Measurement scan = open_measurement(file, {}, {}, lenient_checks());
@@ -54,7 +54,7 @@ Stack read_stack(const FilePath& file, const StackOptions& choice) {
   }
   const ScanShape& shape = scan.header.shape;
   const StackIndex stack{scan.window(), slots > 1 ? choice.time_slot.value_or(1) - 1 : 0};
-  return {"a scan", {shape.slices, shape.views, shape.bins}, read_scan_arrays(file, {}, stack).counts};
+  return {"a scan", {shape.slices, shape.views, shape.bins}, scan.read(scan.all_rows(), stack).counts};
 }
 
 /// A on B's voxels. Images of one shape are compared as they are, unless both have a position.
@@ -86,10 +86,11 @@ std::pair<Stack, Stack> read_images(const CompareOptions& options) {
 }
 
 std::pair<Stack, Stack> read_both(const CompareOptions& options) {
-  if (read_summary(options.got).has_image && read_summary(options.want).has_image) {
-    return read_images(options);
-  }
-  return {read_stack(options.got, options.stack), read_stack(options.want, options.stack)};
+  const FileSummary got = read_summary(options.got);
+  const FileSummary want = read_summary(options.want);
+  return got.has_image && want.has_image
+             ? read_images(options)
+             : std::pair{read_stack(options.got, got, options.stack), read_stack(options.want, want, options.stack)};
 }
 
 double largest_difference(std::span<const float> got, std::span<const float> want) {

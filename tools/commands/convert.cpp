@@ -115,39 +115,36 @@ void convert_image(const ConvertOptions& options, const Conversion& conversion) 
   output.write(volume, carried_settings(options, conversion));
 }
 
-/// The chosen windows and time slots of a scan, or all of them.
-class Stacks {
- public:
-  Stacks(const Measurement& scan, const GeometryOptions& overrides)
-      : view_{.shape = scan.header.shape,
-              .spans{},
-              .geometry = apply_overrides(scan.header.geometry, scan.header.shape.views, overrides),
-              .acquisition = scan.acquisition()} {
-    const std::vector<EnergyWindow>& all = scan.acquisition().windows;
-    const Range windows = scan.choice.window ? Range{scan.window(), scan.window() + 1} : Range{0, std::ssize(all)};
-    const Range slots = scan.time_slots();
-    for (Index window = windows.begin; window < windows.end; ++window) {
-      for (Index slot = slots.begin; slot < slots.end; ++slot) {
-        arrays_.push_back(read_scan_arrays(scan.file, {}, {window, slot}));
-      }
+/// The chosen windows and time slots, or all of them.
+void convert_scan(const ConvertOptions& options, const Conversion& conversion, Content content,
+                  const OutputFile& output) {
+  const Measurement scan = open_measurement(options.input, options.stack, {}, lenient_checks());
+  const ScanShape& shape = scan.header.shape;
+  const Range windows =
+      scan.choice.window ? Range{scan.window(), scan.window() + 1} : Range{0, std::ssize(scan.acquisition().windows)};
+  const Range slots = scan.time_slots();
+  ScanView view{shape,
+                {},
+                apply_overrides(scan.header.geometry, shape.views, options.geometry),
+                only_stacks(scan.acquisition(), windows, slots)};
+  std::vector<ScanArrays> stacks;
+  for (Index window = windows.begin; window < windows.end; ++window) {
+    for (Index slot = slots.begin; slot < slots.end; ++slot) {
+      stacks.push_back(scan.read(scan.all_rows(), {window, slot}));
     }
-    view_.acquisition = only_stacks(scan.acquisition(), windows, slots);
   }
-
-  /// It points into this.
-  [[nodiscard]] ScanView view() const {
-    ScanView view = view_;
-    view.spans = {arrays_.front().counts, arrays_.front().additive, arrays_.front().slice_normalization};
-    for (const ScanArrays& more : std::span(arrays_).subspan(1)) {
-      view.more_counts.emplace_back(more.counts);
-    }
-    return view;
+  view.spans = {stacks.front().counts, stacks.front().additive, stacks.front().slice_normalization};
+  for (const ScanArrays& more : std::span(stacks).subspan(1)) {
+    view.more_counts.emplace_back(more.counts);
   }
-
- private:
-  ScanView view_;
-  std::vector<ScanArrays> arrays_;
-};
+  const Attributes settings = carried_settings(options, conversion);
+  if (content == Content::scan) {
+    write_scan(output, view, settings);
+  } else {
+    write_tables(output, about_file(scan.file, [&] { return scan.source->read_tables({.scan = shape}); }), settings,
+                 view);
+  }
+}
 
 Exit run_convert(const ConvertOptions& options) {
   Conversion conversion{RunInputs{options.input}, read_summary(options.input)};
@@ -160,17 +157,14 @@ Exit run_convert(const ConvertOptions& options) {
   if (options.preview || options.voxel_size_mm) {
     throw InputError(options.input.string(), ": is not an image: leave out --preview and --voxel-size");
   }
-  const DataOutput output(options.output, content, {conversion.inputs, options.force, options.identifiers});
+  const OutputFile output(options.output, content, {conversion.inputs, options.force, options.identifiers});
   if (content == Content::tables && !summary.has_scan) {
     const StoredTables tables = read_tables(options.input);
-    output.write(tables, merged(carried_settings(options, conversion), summary.attributes));
+    write_tables(output, tables, merged(carried_settings(options, conversion), summary.attributes));
   } else {
-    const Stacks stacks(open_measurement(options.input, options.stack, {}, lenient_checks()), options.geometry);
-    const ScanView scan = stacks.view();
-    const Attributes settings = carried_settings(options, conversion);
-    content == Content::scan ? output.write(scan, settings)
-                             : output.write(read_tables(options.input, {.scan = scan.shape}), settings, scan);
+    convert_scan(options, conversion, content, output);
   }
+  log::info("wrote ", output.path().string());
   return Exit::success;
 }
 

@@ -51,7 +51,7 @@ FilePath make_folder(const std::optional<FilePath>& chosen) {
 }
 
 /// Always on the CPU, so that every back end reconstructs the same scan.
-void simulate(const ImageOutput& phantom_file, const DataOutput& scan_file, const BackendOptions& running) {
+void simulate(const ImageOutput& phantom_file, const OutputFile& scan_file, const BackendOptions& running) {
   const ScanGeometry geometry = apply_overrides({.slice_size_mm = bin_size_mm}, scan_shape.views, orbit);
   const Index side = scan_shape.bins;
   const Image phantom = make_phantom({scan_shape.slices, side, side});
@@ -62,7 +62,9 @@ void simulate(const ImageOutput& phantom_file, const DataOutput& scan_file, cons
   Buffer<float> counts = forward_project(*projector, phantom);
   add_poisson_noise(counts, noise_seed);
   phantom_file.write(phantom, {phantom.shape(), {bin_size_mm, bin_size_mm}}, Units::counts, {}, {});
-  scan_file.write(ScanView{scan_shape, {counts}, geometry}, {{"noise_seed", Index{noise_seed}}, {"units", "counts"}});
+  write_scan(scan_file, ScanView{scan_shape, {counts}, geometry},
+             {{"noise_seed", Index{noise_seed}}, {"units", "counts"}});
+  log::info("wrote ", scan_file.path().string());
 }
 
 Exit run_demo(const DemoOptions& options) {

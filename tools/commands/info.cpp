@@ -3,11 +3,11 @@
 #include <iostream>
 
 #include <fmt/core.h>
-#include <sstream>
 #include "data/metadata.hpp"
 #include "data/model.hpp"
 #include "data/physics/energy_windows.hpp"
 #include "data/placement.hpp"
+#include "data/support/words.hpp"
 #include "io/files.hpp"
 #include "tools/commands/commands.hpp"
 #include "tools/commands/lenient_checks.hpp"
@@ -109,7 +109,7 @@ std::string describe_angles(std::span<const double> angles_deg) {
   return first < angles_deg.size() ? span_of(angles_deg, "degrees, unevenly spaced") : runs;
 }
 
-void print_study(const Exam& exam) {
+void print_exam(const Exam& exam) {
   for (const Tracer& tracer : exam.tracers) {
     print_known("nuclide", tracer.nuclide);
     print_known("injected",
@@ -145,7 +145,7 @@ void print_camera(const Acquisition& acquisition) {
   print_known("heads", acquisition.modality == Modality::spect ? text(acquisition.heads) : "");
   print_known("time slots", acquisition.time_slots > 1 ? text(acquisition.time_slots) : "");
   print_known("time per view", span_of(acquisition.view_duration_s, "s"));
-  print_study(acquisition.exam);
+  print_exam(acquisition.exam);
 }
 
 /// Returns each window's counts.
@@ -169,7 +169,7 @@ std::vector<double> print_scan(const Measurement& scan) {
     }
     counts.push_back(print_values("counts", shape.slices, shape.views * shape.bins, [&](Range slices, const auto& add) {
       for (Index slot = 0; slot < acquisition.time_slots; ++slot) {
-        add(read_scan_arrays(scan.file, slices, {window, slot}).counts);
+        add(scan.read(slices, {window, slot}).counts);
       }
     }));
   }
@@ -211,7 +211,7 @@ void print_image(const FilePath& file, const FileSummary& summary, const Checks&
       print_placement(*volume->placement);
     }
     print_known("units", find_text(describe(volume->units), "units"));
-    print_study(volume->exam);
+    print_exam(volume->exam);
     checks.report(file.string(), volume->findings);
   }
   print_values("values", shape.slices, shape.ny * shape.nx, [&](Range slices, const auto& add) {
@@ -231,8 +231,7 @@ void print_contents(const FileSummary& summary) {
 }
 
 void print_config(const RecordedRun& run, const char* indent) {
-  std::istringstream lines(run.config);
-  for (std::string line; std::getline(lines, line);) {
+  for (const std::string& line : fields_of(run.config, "\n")) {
     std::cout << indent << printable(line) << '\n';
   }
 }
@@ -292,8 +291,10 @@ Exit run_info(const InfoOptions& options) {
   TableHints hints{.size = options.size};
   std::string command;
   const Checks checks{every_check(), [](const std::string& /*line*/) {}};
+  std::shared_ptr<const ScanSource> source;
   if (summary.has_scan) {
     const Measurement scan = open_measurement(options.file, {}, {}, checks);
+    source = scan.source;
     hints.scan = scan.header.shape;
     command = starting_command(scan, print_scan(scan), summary.has_tables);
   }
@@ -305,7 +306,8 @@ Exit run_info(const InfoOptions& options) {
   }
   try {
     if (summary.has_tables) {
-      print_tables(read_tables(options.file, hints));
+      print_tables(source ? about_file(options.file, [&] { return source->read_tables(hints); })
+                          : read_tables(options.file, hints));
     }
   } catch (const InputError& error) {
     if (!summary.has_flat_tables || options.size) {

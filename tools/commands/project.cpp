@@ -7,7 +7,6 @@
 #include "tools/log.hpp"
 #include "tools/model/corrections.hpp"
 #include "tools/model/system.hpp"
-#include "tools/output/data_output.hpp"
 #include "tools/output/provenance.hpp"
 #include "tools/running/planner.hpp"
 
@@ -73,7 +72,7 @@ Buffer<float> read_slice_normalization(const Measurement& like, Index image_slic
     throw InputError(like.file.string(), ": /slice_normalization has ", like.header.shape.slices,
                      " slices but the image has ", image_slices, ": give an image of the same stack");
   }
-  return read_scan_arrays(like.file, slices).slice_normalization;
+  return like.read(slices, {}).slice_normalization;
 }
 
 /// The scan that stands in for `--like` when only tables describe the scanner.
@@ -104,7 +103,7 @@ Exit run_project(const ProjectOptions& options) {
   const log::Recording recording(log::Recording::Mode::copy);
   const Checks checks = log::checks(options.accepted);
   const RunInputs inputs(input_files(options.system, {options.image, options.like}));
-  const DataOutput output(options.output, Content::scan, {inputs, options.force, options.identifiers});
+  const OutputFile output(options.output, Content::scan, {inputs, options.force, options.identifiers});
   Planner planner(options.running);
   Volume volume = read_volume(options.image);
   checks.report(options.image.string(), volume.findings);
@@ -142,11 +141,13 @@ Exit run_project(const ProjectOptions& options) {
   const ScanShape kept_shape{kept.size(), shape.views, shape.bins};
   const auto counts =
       std::span(arrays.counts).subspan(within(kept, slices).begin * shape.views * shape.bins, kept_shape.size());
-  output.write(ScanView{.shape = kept_shape,
-                        .spans{.counts = counts, .slice_normalization = slice_normalization},
-                        .geometry = system.geometry,
-                        .acquisition = simulated(source, system.grid.cut(kept), kept == slices)},
-               with_warnings(settings, recording.warnings()));
+  write_scan(output,
+             ScanView{.shape = kept_shape,
+                      .spans{.counts = counts, .slice_normalization = slice_normalization},
+                      .geometry = system.geometry,
+                      .acquisition = simulated(source, system.grid.cut(kept), kept == slices)},
+             with_warnings(settings, recording.warnings()));
+  log::info("wrote ", output.path().string());
   return Exit::success;
 }
 

@@ -1,9 +1,9 @@
+#include "io/files.hpp"
 #include "tools/commands/commands.hpp"
 #include "tools/flags/recon_options.hpp"
 #include "tools/flags/shared_flags.hpp"
 #include "tools/log.hpp"
 #include "tools/model/system.hpp"
-#include "tools/output/data_output.hpp"
 #include "tools/output/provenance.hpp"
 
 namespace osem {
@@ -35,12 +35,13 @@ void declare_tables(Flags& flags, TablesOptions& options) {
 Exit run_tables(const TablesOptions& options) {
   const log::Recording recording(log::Recording::Mode::copy);
   const RunInputs inputs(input_files(options.system, {options.scan}));
-  const DataOutput output(options.output, Content::tables, {inputs, options.force, options.identifiers});
+  const OutputFile output(options.output, Content::tables, {inputs, options.force, options.identifiers});
   const System system =
       build_system(options.system, open_measurement(options.scan, options.stack, {}, log::checks(options.accepted)));
   Attributes settings = merged(provenance("tables", options.given, inputs), system.settings);
   settings.emplace("scan", options.scan.string());
-  output.write(system.stored, with_warnings(settings, recording.warnings()));
+  write_tables(output, system.stored, with_warnings(settings, recording.warnings()));
+  log::info("wrote ", output.path().string());
   return Exit::success;
 }
 

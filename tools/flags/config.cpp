@@ -1,15 +1,19 @@
 // The only file that includes toml++, which is slow to compile.
 #include "tools/flags/config.hpp"
 
+// With NDEBUG, toml++ lets the compiler assume its assertions, and some are false of text that it goes on to refuse.
+#undef NDEBUG
+#define TOML_ASSERT(condition) static_assert(true)
+#include <fmt/core.h>
+#include <toml++/toml.h>
+
 #include <algorithm>
-#include <array>
 #include <charconv>
 #include <cmath>
 
 #include <sstream>
 #include "data/support/words.hpp"
 #include "io/support/text_file.hpp"
-#include "tools/flags/toml_library.hpp"
 
 namespace osem {
 namespace {
@@ -20,8 +24,30 @@ std::string number_word(double number) {
   if (number == std::floor(number) && std::abs(number) < largest_whole) {
     return text(static_cast<Index>(number));
   }
-  std::array<char, 32> letters{};
-  return {letters.data(), std::to_chars(letters.data(), letters.data() + letters.size(), number).ptr};
+  return fmt::format("{}", number);
+}
+
+/// With %XX for each byte outside ASCII, and for % itself. An accented letter where a space could be leads toml++ into
+/// undefined behaviour, so it is given none.
+std::string percent_encoded(std::string_view content) {
+  std::string ascii;
+  for (const char letter : content) {
+    const auto code = static_cast<unsigned char>(letter);
+    ascii += code >= 0x80 || letter == '%' ? fmt::format("%{:02x}", code) : std::string(1, letter);
+  }
+  return ascii;
+}
+
+std::string percent_decoded(std::string_view ascii) {
+  std::string words;
+  for (const char *next = ascii.data(), *end = next + ascii.size(); next < end; ++next) {
+    unsigned char code = 0;
+    const bool is_code =
+        *next == '%' && end - next > 2 && std::from_chars(next + 1, next + 3, code, 16).ptr == next + 3;
+    words += is_code ? static_cast<char>(code) : *next;
+    next += is_code ? 2 : 0;
+  }
+  return words;
 }
 
 std::string word_of(const toml::node& value, const ConfigEntry& entry) {
@@ -36,7 +62,7 @@ std::string word_of(const toml::node& value, const ConfigEntry& entry) {
     if (words->get().find('\0') != std::string::npos) {
       throw InputError("line ", entry.line, ": ", entry.key, " has a zero byte in it: remove that");
     }
-    return words->get();
+    return percent_decoded(words->get());
   }
   if (const auto* whole = value.as_integer()) {
     return text(whole->get());
@@ -65,7 +91,7 @@ const char* remedy_for(const std::string& line) {
   if (line.starts_with("--") || sign == std::string::npos) {
     return "write `name = value`, or start a comment with #";
   }
-  if (line.find("\xE2\x80") != std::string::npos || line.find("\xC2\xA0") != std::string::npos) {
+  if (line.find("\xE2\x80") != std::string::npos) {
     return "use plain quotes, spaces and dashes, not a word processor's";
   }
   if (line.find('\\') != std::string::npos) {
@@ -81,29 +107,24 @@ toml::table parse(const std::string& content) {
     throw InputError("has over ", most_dots,
                      " dots, which is too much for a config file: put many scans in a list file");
   }
+  if (to_utf8(content, "UTF-8") != content) {
+    throw InputError("is not in UTF-8: save it again as that");
+  }
   try {
-    return toml::parse(content);
+    return toml::parse(percent_encoded(content));
   } catch (const toml::parse_error& error) {
     const toml::source_index number = error.source().begin.line;
-    if (error.description().find("utf-8") != std::string::npos) {
-      throw InputError("is not in UTF-8: save it again as that");
-    }
-    std::istringstream lines(content);
-    std::string line;
-    for (toml::source_index count = 0; count < number; ++count) {
-      std::getline(lines, line);
-    }
+    const std::vector<std::string> lines = split(content, '\n');
+    const std::string line = trimmed(lines[std::clamp<std::size_t>(number, 1, lines.size()) - 1]);
     constexpr std::size_t most_shown = 80;
-    line = trimmed(line);
-    throw InputError("line ", number, ", `", line.substr(0, most_shown), "`, is not TOML (", error.description(),
-                     "): ", remedy_for(line));
+    throw InputError("line ", number, ", `", line.substr(0, most_shown), "`, is not TOML (",
+                     replaced(error.description(), "'%'", "a sign that needs quotes"), "): ", remedy_for(line));
   }
 }
 
 /// Bare if it is a number that reads back as the same word.
 std::string value_text(const std::string& word) {
-  double number = 0;
-  std::from_chars(word.data(), word.data() + word.size(), number);
+  const double number = to_number(word).value_or(0);
   constexpr double largest_bare = 1e15;
   if (std::abs(number) < largest_bare && number_word(number) == word) {
     return word;
@@ -124,7 +145,7 @@ std::vector<ConfigEntry> read_config(const FilePath& file) {
   std::vector<ConfigEntry> entries;
   const toml::table table = parse(read_text(file));
   for (const auto& [key, value] : table) {
-    ConfigEntry entry{std::string(key.str()), key.source().begin.line};
+    ConfigEntry entry{percent_decoded(key.str()), key.source().begin.line};
     if (const toml::array* values = value.as_array()) {
       for (const toml::node& element : *values) {
         add_element(element, entry);

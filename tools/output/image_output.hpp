@@ -1,9 +1,9 @@
 // An image's file and its preview.
 #pragma once
 
+#include "io/files.hpp"
 #include "tools/model/measurement.hpp"
 #include "tools/model/patient_grid.hpp"
-#include "tools/output/data_output.hpp"
 
 namespace osem {
 
@@ -12,7 +12,7 @@ class ImageOutput {
   /// Make it before computing: it throws InputError if either file cannot be written.
   ImageOutput(const std::optional<FilePath>& image, const std::optional<FilePath>& preview, const OutputRules& rules);
 
-  [[nodiscard]] const std::optional<DataOutput>& image() const { return image_; }
+  [[nodiscard]] const std::optional<OutputFile>& image() const { return image_; }
   [[nodiscard]] std::vector<OutputFile*> files();
 
   /// Only HDF5 holds the deviation.
@@ -21,18 +21,10 @@ class ImageOutput {
   void write(Image image, const PatientGrid& grid, Units units, const Exam& exam, const Attributes& settings) const;
 
  private:
-  std::optional<DataOutput> image_;
+  std::optional<OutputFile> image_;
   std::optional<OutputFile> preview_;
 };
 
-/// What the seal of a preview or a report says: which run made it, and whether it names the patient.
-std::string seal_label(const std::string& fingerprint, bool identifiers);
-
-/// image.nii.gz becomes image_SUFFIX.nii.gz, or image_SUFFIX.ENDING.
-std::optional<FilePath> with_suffix(const std::optional<FilePath>& path, const std::string& suffix,
-                                    const std::optional<std::string>& ending = {});
-/// Such as _slot07, so that names sort in the numbers' order.
-std::string numbered_suffix(const char* word, Index number, Index highest);
 /// Empty if only one time slot is chosen.
 std::string time_slot_suffix(const Measurement& scan, Index time_slot);
 

@@ -1,19 +1,14 @@
 #include "tools/output/provenance.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "data/metadata.hpp"
 #include "data/support/words.hpp"
 #include "tools/flags/config.hpp"
 #include "tools/flags/values.hpp"
-#include "tools/log.hpp"
 
 namespace osem {
 namespace {
-
-constexpr std::array run_attributes{"command", "config", "input_checksums"};
-constexpr const char* origin_prefix = "origin_";
 
 /// Links keep their names, so `..` is resolved by the file system and not by dropping the name before it.
 std::string absolute_name(const FilePath& path) {
@@ -27,18 +22,6 @@ std::string absolute_name(const FilePath& path) {
     }
   }
   return whole.string();
-}
-
-std::optional<RecordedRun> find_run(const Attributes& attributes, const std::string& prefix) {
-  if (!attributes.contains(prefix + "command") || !attributes.contains(prefix + "config")) {
-    return std::nullopt;
-  }
-  RecordedRun run{find_text(attributes, prefix + "command"), find_text(attributes, prefix + "config")};
-  const Attributes checksums = parse_attributes(find_text(attributes, prefix + "input_checksums"));
-  for (const auto& entry : checksums) {
-    run.inputs.push_back({entry.first, find_text(checksums, entry.first)});
-  }
-  return run;
 }
 
 }  // namespace
@@ -89,43 +72,6 @@ Attributes provenance(std::string_view command, const std::vector<GivenFlag>& gi
 Attributes provenance(std::string_view command, const std::vector<GivenFlag>& given, const RunInputs& inputs) {
   Checksums checksums;
   return provenance(command, given, inputs, checksums);
-}
-
-Attributes with_warnings(Attributes settings, const std::vector<std::string>& warnings) {
-  std::string lines = find_text(settings, "warnings");
-  for (const std::string& warning : warnings) {
-    lines += text(lines.empty() ? "" : "\n", printable(warning));
-  }
-  if (!lines.empty()) {
-    settings["warnings"] = lines;
-  }
-  return settings;
-}
-
-std::optional<RecordedRun> find_run(const Attributes& attributes) { return find_run(attributes, ""); }
-
-std::optional<RecordedRun> find_origin(const Attributes& attributes) { return find_run(attributes, origin_prefix); }
-
-Attributes as_origin(const Attributes& attributes) {
-  const std::string prefix = find_origin(attributes) ? origin_prefix : "";
-  Attributes origin;
-  for (const std::string name : run_attributes) {
-    if (const auto found = attributes.find(prefix + name); found != attributes.end()) {
-      origin[origin_prefix + name] = found->second;
-    }
-  }
-  return origin;
-}
-
-Attributes without_runs(Attributes attributes) {
-  for (const std::string prefix : {"", origin_prefix}) {
-    if (find_run(attributes, prefix)) {
-      for (const char* name : run_attributes) {
-        attributes.erase(prefix + name);
-      }
-    }
-  }
-  return attributes;
 }
 
 }  // namespace osem

@@ -2,6 +2,7 @@
 
 #include <tuple>
 
+#include "data/metadata.hpp"
 #include "io/csv/region_table.hpp"
 #include "io/output/checksums.hpp"
 #include "io/output/seal.hpp"
@@ -100,7 +101,7 @@ void ReconOutput::write(const Examination& examination, const Results& results,
                      merged({{"content", "standard deviation"}}, settings));
   }
   if (!table.empty()) {
-    write_region_csv(*roi_csv_, *results.regions);
+    roi_csv_->write(table);
     log::info("wrote ", roi_csv_->path().string());
   }
   if (report_) {

@@ -42,7 +42,7 @@ class ReconOutput {
   /// Make it before computing: it throws InputError if a file cannot be written. The options must outlive it.
   ReconOutput(const ReconOptions& options, const OutputNames& names, const RunInputs& inputs, bool replace);
 
-  [[nodiscard]] const std::optional<DataOutput>& image() const { return image_.image(); }
+  [[nodiscard]] const std::optional<OutputFile>& image() const { return image_.image(); }
   /// For a batch, which decides what each may replace once it is claimed.
   [[nodiscard]] std::vector<OutputFile*> files();
   /// If not, the image can be written in pieces, and never be in memory as a whole.

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "data/metadata.hpp"
+#include "data/placement.hpp"
 #include "data/support/validity.hpp"
 
 namespace osem::python {
@@ -42,14 +43,9 @@ nb::object array_of(Image image) {
 
 nb::object or_none(const std::optional<double>& value) { return value ? nb::cast(*value) : nb::none(); }
 
-nb::object affine_of(const Placement& placement) {
-  std::vector<double> affine;
-  for (std::size_t row = 0; row < 3; ++row) {
-    const auto& [x, y, z] = placement.steps_mm;
-    affine.insert(affine.end(), {x[row], y[row], z[row], placement.origin_mm[row]});
-  }
-  affine.insert(affine.end(), {0, 0, 0, 1});
-  return array_of(std::move(affine), {4, 4});
+nb::object affine_array(const Placement& placement) {
+  const std::array<double, 16> affine = affine_of(placement);
+  return array_of(std::vector(affine.begin(), affine.end()), {4, 4});
 }
 
 Placement placement_from(nb::handle volume) {
@@ -156,7 +152,7 @@ nb::dict to_python(Results results) {
   Volume& volume = results.volume;
   nb::dict fields;
   fields["image"] = array_of(std::move(volume.image));
-  fields["affine"] = volume.placement ? affine_of(*volume.placement) : nb::none();
+  fields["affine"] = volume.placement ? affine_array(*volume.placement) : nb::none();
   fields["has_position"] = volume.placement && volume.placement->has_position;
   fields["units"] = to_python(find_text(describe(volume.units), "units"));
   fields["study"] = to_python(describe(volume.exam));

@@ -5,7 +5,6 @@
 #include "tools/commands/lenient_checks.hpp"
 #include "tools/flags/shared_flags.hpp"
 #include "tools/model/measurement.hpp"
-#include "tools/output/data_output.hpp"
 #include "tools/output/provenance.hpp"
 #include "tools/python/bindings.hpp"
 #include "tools/python/call.hpp"
@@ -90,21 +89,20 @@ void write_volume_file(nb::handle path, nb::handle object, bool replace, bool id
     std::ignore = is_upright(*volume.placement);  // It checks the steps.
   }
   without_gil([&] {
-    DataOutput(file, Content::image, {{}, replace, identifiers})
-        .write(VolumeView{volume.image, volume.placement, volume.units, volume.exam, deviation ? &*deviation : nullptr},
-               settings);
+    write_volume({file, Content::image, {{}, replace, identifiers}}, volume, settings,
+                 deviation ? &*deviation : nullptr);
   });
 }
 
 void write_scan_file(nb::handle path, nb::handle object, bool replace, bool identifiers) {
   const FilePath file = text_from(path);
   const ScanView scan = scan_from(object);
-  without_gil([&] { DataOutput(file, Content::scan, {{}, replace, identifiers}).write(scan, {}); });
+  without_gil([&] { write_scan({file, Content::scan, {{}, replace, identifiers}}, scan); });
 }
 
 void write_tables_file(nb::handle path, const StoredTables& tables, bool replace) {
   const FilePath file = text_from(path);
-  without_gil([&] { DataOutput(file, Content::tables, {.replace = replace}).write(tables, {}); });
+  without_gil([&] { write_tables({file, {}, replace}, tables); });
 }
 
 }  // namespace

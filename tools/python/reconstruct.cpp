@@ -49,8 +49,8 @@ std::vector<Results> solve_slots(const ReconOptions& options, const Call& call, 
     run_reconstruction(options, sources, outputs, context);
   } catch (...) {
     for (const SlotOutput& output : outputs) {
-      if (const std::optional<DataOutput>& image = output.files.image(); image && call.has_arrays()) {
-        image->file().discard_unfinished();
+      if (const std::optional<OutputFile>& image = output.files.image(); image && call.has_arrays()) {
+        image->discard_unfinished();
       }
     }
     throw;
@@ -60,8 +60,8 @@ std::vector<Results> solve_slots(const ReconOptions& options, const Call& call, 
   for (const SlotOutput& output : outputs) {
     if (const auto found = kept.find(output.time_slot); found != kept.end()) {
       all.push_back(std::move(found->second));
-    } else if (const std::optional<DataOutput>& image = output.files.image()) {  // It was written in pieces.
-      all.push_back({read_volume(image->file().path()), read_summary(image->file().path()).attributes});
+    } else if (const std::optional<OutputFile>& image = output.files.image()) {  // It was written in pieces.
+      all.push_back({read_volume(image->path()), read_summary(image->path()).attributes});
     }
   }
   return all;

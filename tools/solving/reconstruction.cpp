@@ -95,8 +95,8 @@ class Run {
     const Stream work{examination_.beds().front(), schedules_.front(), output.time_slot};
     const ImageShape& shape = examination_.grid().shape;
     std::optional<Image> image;
-    if (const std::optional<DataOutput>& saved = output.files.image()) {
-      const OutputFile& file = saved->file();
+    if (const std::optional<OutputFile>& saved = output.files.image()) {
+      const OutputFile& file = *saved;
       const std::string fingerprint = find_text(provenance_.get(), "fingerprint");
       if (fingerprint.empty()) {
         file.discard_unfinished();
@@ -111,8 +111,9 @@ class Run {
         throw;
       }
       if (!output.files.needs_whole_image()) {
-        saved->write(partial, {examination_.grid().placement(), examination_.units(), examination_.exam()},
-                     settings(output.time_slot));
+        partial.publish({examination_.grid().placement(), examination_.units(), examination_.exam()},
+                        settings(output.time_slot));
+        log::info("wrote ", file.path().string());
         return std::nullopt;
       }
       image = partial.read();

@@ -1,4 +1,4 @@
-#include "io/interfile/study.hpp"
+#include "io/interfile/exam.hpp"
 
 #include <algorithm>
 
@@ -11,22 +11,15 @@ namespace {
 
 /// The fields of a date or a time, each of two digits at least, run together. A year that comes last is put first.
 std::string stamp_of(const Entry* entry, const char* separators) {
-  std::vector<std::string> fields;
-  const std::string value = entry != nullptr ? entry->value : "";
-  for (std::size_t begin = 0; begin < value.size();) {
-    const std::size_t end = std::min(value.find_first_of(separators, begin), value.size());
-    const std::string field = trimmed(value.substr(begin, end - begin));
-    fields.push_back(std::min(field.find('.'), field.size()) == 1 ? "0" + field : field);
-    begin = end + 1;
+  std::vector<std::string> fields = fields_of(entry != nullptr ? entry->value : "", separators);
+  for (std::string& field : fields) {
+    field = trimmed(field);
+    field.insert(0, std::min(field.find('.'), field.size()) == 1 ? "0" : "");
   }
   if (fields.size() == 3 && entry->key.find("(dd") != std::string::npos) {
     std::ranges::reverse(fields);
   }
-  std::string stamp;
-  for (const std::string& field : fields) {
-    stamp += field;
-  }
-  return stamp;
+  return joined(fields, "");
 }
 
 Moment read_moment(const Header& header, Header::Keys date_keys, Header::Keys time_keys) {
@@ -127,7 +120,7 @@ std::map<std::string, std::string> read_patient(const Header& header) {
 
 }  // namespace
 
-Exam describe_study(const Header& header) {
+Exam describe_exam(const Header& header) {
   Exam exam = find_exam(header.own_attributes());
   if (exam.start == Moment{}) {
     exam.start = read_moment(header, {"study date"}, {"study time"});
@@ -139,6 +132,7 @@ Exam describe_study(const Header& header) {
     exam.corrected_to = read_corrected_to(header);
   }
   exam.dicom.merge(read_patient(header));
+  exam.is_clinical = true;
   return exam;
 }
 

@@ -1,4 +1,4 @@
-#include "io/report/redactor.hpp"
+#include "io/output/redactor.hpp"
 
 #include <algorithm>
 #include <array>
@@ -6,7 +6,7 @@
 
 #include "data/support/words.hpp"
 
-namespace osem::report {
+namespace osem {
 namespace {
 
 constexpr auto npos = std::string_view::npos;
@@ -31,9 +31,9 @@ bool ends_word(std::string_view words, std::size_t place) {
 
 /// "/additive", "Bq/ml" and "1/cm" are no paths.
 bool looks_like_path(std::string_view word) {
-  constexpr std::array endings{".dcm", ".ima", ".h5",  ".hdf5", ".nii",  ".gz",   ".npy",
-                               ".hs",  ".hv",  ".h33", ".i33",  ".hdr",  ".img",  ".raw",
-                               ".s",   ".v",   ".csv", ".txt",  ".toml", ".html", ".png"};
+  constexpr std::array endings{".dcm", ".ima", ".h5",   ".hdf5", ".nii", ".gz",  ".npy", ".hs",
+                               ".hv",  ".h33", ".i33",  ".hdr",  ".img", ".raw", ".s",   ".v",
+                               ".csv", ".txt", ".toml", ".html", ".png", ".h00", ".a00", ".cor"};
   const auto slashes = std::ranges::count(word, '/');
   return slashes > 1 || word.find('\\') != npos ||
          (slashes == 1 && word.find_first_of("._~") != npos && !word.starts_with("/lsf_") &&
@@ -90,11 +90,11 @@ bool identifies(std::string_view keyword) {
 
 }  // namespace
 
-Redactor::Redactor(std::span<const FilePath> files, std::span<const Exam> studies) {
+Redactor::Redactor(std::span<const FilePath> files, std::span<const Exam> exams) {
   for (std::size_t index = 0; index < files.size(); ++index) {
     add_file(files[index], text("[file ", index + 1, "]"));
   }
-  for (const Exam& exam : studies) {
+  for (const Exam& exam : exams) {
     for (const std::string& value : {date_text(exam.start), time_text(exam.start), exam.frame_of_reference}) {
       add_value(value);
     }
@@ -102,10 +102,8 @@ Redactor::Redactor(std::span<const FilePath> files, std::span<const Exam> studie
       if (identifies(keyword)) {
         add_value(value);
       }
-      for (std::size_t start = 0; keyword.ends_with("Name") && identifies(keyword) && start < value.size();) {
-        const std::size_t end = std::min(value.size(), value.find_first_of("^= ,", start));
-        add_value(value.substr(start, end - start));
-        start = end + 1;
+      for (const std::string& part : fields_of(keyword.ends_with("Name") && identifies(keyword) ? value : "", "^= ,")) {
+        add_value(part);
       }
     }
   }
@@ -204,4 +202,4 @@ Attributes Redactor::operator()(const Attributes& settings) const {
   return result;
 }
 
-}  // namespace osem::report
+}  // namespace osem

@@ -7,11 +7,11 @@
 namespace osem::dicom {
 
 /// An attribute in a sequence's first item is kept as "SequenceKeyword.Keyword".
-Exam read_study(const File& file);
-/// One that is in no sequence; empty if the study lacks it.
+Exam read_exam(const File& file);
+/// One that is in no sequence; empty if the exam lacks it.
 std::string kept_text(const Exam& exam, Tag tag);
 
-/// Also writes, empty, what the standard requires but the study lacks. A study with no UID gets a new one.
-void write_study(const Item& root, const Exam& exam);
+/// Also writes, empty, what the standard requires but the exam lacks. A study with no UID gets a new one.
+void write_exam(const Item& root, const Exam& exam);
 
 }  // namespace osem::dicom

@@ -1,4 +1,4 @@
-#include "io/dicom/study.hpp"
+#include "io/dicom/exam.hpp"
 
 #include <algorithm>
 
@@ -33,49 +33,46 @@ struct Kept {
 };
 
 std::vector<Kept> kept_attributes() {
-  const std::vector<Tag> code{tags::code_value, tags::coding_scheme_designator, tags::code_meaning};
+  const std::vector<Tag> code{DCM_CodeValue, DCM_CodingSchemeDesignator, DCM_CodeMeaning};
   return {
       {Kept::even_if_empty,
        {},
-       {tags::patient_name, tags::patient_id, tags::patient_birth_date, tags::patient_sex, tags::study_instance_uid,
-        tags::study_date, tags::study_time, tags::study_id, tags::accession_number, tags::referring_physician_name}},
+       {DCM_PatientName, DCM_PatientID, DCM_PatientBirthDate, DCM_PatientSex, DCM_StudyInstanceUID, DCM_StudyDate,
+        DCM_StudyTime, DCM_StudyID, DCM_AccessionNumber, DCM_ReferringPhysicianName}},
       {Kept::if_known,
        {},
-       {tags::issuer_of_patient_id, tags::patient_age, tags::patient_size, tags::patient_weight,
-        tags::study_description, tags::body_part_examined, tags::laterality, tags::timezone_offset_from_utc}},
+       {DCM_IssuerOfPatientID, DCM_PatientAge, DCM_PatientSize, DCM_PatientWeight, DCM_StudyDescription,
+        DCM_BodyPartExamined, DCM_Laterality, DCM_TimezoneOffsetFromUTC}},
       {Kept::if_known,
        {},
-       {tags::patient_identity_removed, tags::deidentification_method, tags::longitudinal_temporal_information_modified,
-        tags::lossy_image_compression, tags::lossy_image_compression_ratio, tags::lossy_image_compression_method}},
-      {Kept::each_item, {tags::deidentification_method_code_sequence}, code},
+       {DCM_PatientIdentityRemoved, DCM_DeidentificationMethod, DCM_LongitudinalTemporalInformationModified,
+        DCM_LossyImageCompression, DCM_LossyImageCompressionRatio, DCM_LossyImageCompressionMethod}},
+      {Kept::each_item, {DCM_DeidentificationMethodCodeSequence}, code},
       {Kept::only_read,
        {},
-       {tags::sop_class_uid, tags::sop_instance_uid, tags::series_number, tags::series_description, tags::image_id,
-        tags::corrected_image}},
-      {Kept::all_or_none, {tags::patient_orientation_code_sequence}, code},
-      {Kept::all_or_none,
-       {tags::patient_orientation_code_sequence, tags::patient_orientation_modifier_code_sequence},
-       code},
-      {Kept::all_or_none, {tags::patient_gantry_relationship_code_sequence}, code},
+       {DCM_SOPClassUID, DCM_SOPInstanceUID, DCM_SeriesNumber, DCM_SeriesDescription, DCM_ImageID, DCM_CorrectedImage}},
+      {Kept::all_or_none, {DCM_PatientOrientationCodeSequence}, code},
+      {Kept::all_or_none, {DCM_PatientOrientationCodeSequence, DCM_PatientOrientationModifierCodeSequence}, code},
+      {Kept::all_or_none, {DCM_PatientGantryRelationshipCodeSequence}, code},
       {Kept::only_written,
-       {tags::radiopharmaceutical_information_sequence},
-       {tags::radiopharmaceutical, tags::radiopharmaceutical_start_time, tags::radiopharmaceutical_start_date_time,
-        tags::radionuclide_total_dose}},
-      {Kept::even_if_empty, {tags::detector_information_sequence}, {tags::collimator_type}},
-      {Kept::if_known, {tags::detector_information_sequence}, {tags::collimator_grid_name}},
+       {DCM_RadiopharmaceuticalInformationSequence},
+       {DCM_Radiopharmaceutical, DCM_RadiopharmaceuticalStartTime, DCM_RadiopharmaceuticalStartDateTime,
+        DCM_RadionuclideTotalDose}},
+      {Kept::even_if_empty, {DCM_DetectorInformationSequence}, {DCM_CollimatorType}},
+      {Kept::if_known, {DCM_DetectorInformationSequence}, {DCM_CollimatorGridName}},
       {Kept::all_or_none,
-       {tags::rotation_information_sequence},
-       {tags::start_angle, tags::angular_step, tags::rotation_direction, tags::scan_arc, tags::actual_frame_duration,
-        tags::number_of_frames_in_rotation}}};
+       {DCM_RotationInformationSequence},
+       {DCM_StartAngle, DCM_AngularStep, DCM_RotationDirection, DCM_ScanArc, DCM_ActualFrameDuration,
+        DCM_NumberOfFramesInRotation}}};
 }
 
 std::optional<double> read_tube_kvp(const Item& root) {
-  for (const Tag groups : {tags::shared_functional_groups_sequence, tags::per_frame_functional_groups_sequence}) {
-    if (const std::optional<double> kvp = root.item(groups).item(tags::ct_x_ray_details_sequence).positive(tags::kvp)) {
+  for (const Tag groups : {DCM_SharedFunctionalGroupsSequence, DCM_PerFrameFunctionalGroupsSequence}) {
+    if (const std::optional<double> kvp = root.item(groups).item(DCM_CTXRayDetailsSequence).positive(DCM_KVP)) {
       return kvp;
     }
   }
-  return root.positive(tags::kvp);
+  return root.positive(DCM_KVP);
 }
 
 void read_kept(const Item& root, const Kept& kept, Exam& exam) {
@@ -119,15 +116,15 @@ void write_kept(const Item& root, const Kept& kept, const Exam& exam) {
 
 /// What the standard requires, and the source may lack.
 void write_required(const Item& root) {
-  if (root.text(tags::study_instance_uid).empty()) {
-    root.set(tags::study_instance_uid, new_uid());
+  if (root.text(DCM_StudyInstanceUID).empty()) {
+    root.set(DCM_StudyInstanceUID, new_uid());
   }
-  if (root.text(tags::body_part_examined).empty() && root.text(tags::laterality).empty()) {
-    root.set(tags::laterality);
+  if (root.text(DCM_BodyPartExamined).empty() && root.text(DCM_Laterality).empty()) {
+    root.set(DCM_Laterality);
   }
-  if (root.text(tags::patient_identity_removed) == "YES" && root.text(tags::deidentification_method).empty() &&
-      !root.item(tags::deidentification_method_code_sequence).exists()) {
-    root.set(tags::deidentification_method, "Not stated by the source");
+  if (root.text(DCM_PatientIdentityRemoved) == "YES" && root.text(DCM_DeidentificationMethod).empty() &&
+      !root.item(DCM_DeidentificationMethodCodeSequence).exists()) {
+    root.set(DCM_DeidentificationMethod, "Not stated by the source");
   }
 }
 
@@ -138,11 +135,12 @@ std::string kept_text(const Exam& exam, Tag tag) {
   return found == exam.dicom.end() ? std::string() : found->second;
 }
 
-Exam read_study(const File& file) {
+Exam read_exam(const File& file) {
   const Item root = file.root();
   Exam exam{.tracers = read_tracers(root),
-            .frame_of_reference = root.text(tags::frame_of_reference_uid),
-            .tube_kvp = read_tube_kvp(root)};
+            .frame_of_reference = root.text(DCM_FrameOfReferenceUID),
+            .tube_kvp = read_tube_kvp(root),
+            .is_clinical = true};
   read_moments(root, exam);
   for (const Kept& kept : kept_attributes()) {
     if (kept.rule != Kept::only_written) {
@@ -150,14 +148,14 @@ Exam read_study(const File& file) {
     }
   }
   if (file.is_lossy()) {
-    exam.dicom[keyword(tags::lossy_image_compression)] = "01";
+    exam.dicom[keyword(DCM_LossyImageCompression)] = "01";
   }
   return exam;
 }
 
-void write_study(const Item& root, const Exam& exam) {
-  for (const Tag sequence : {tags::patient_orientation_code_sequence, tags::patient_gantry_relationship_code_sequence,
-                             tags::radiopharmaceutical_information_sequence, tags::rotation_information_sequence}) {
+void write_exam(const Item& root, const Exam& exam) {
+  for (const Tag sequence : {DCM_PatientOrientationCodeSequence, DCM_PatientGantryRelationshipCodeSequence,
+                             DCM_RadiopharmaceuticalInformationSequence, DCM_RotationInformationSequence}) {
     root.set(sequence);
   }
   for (const Kept& kept : kept_attributes()) {
@@ -167,11 +165,11 @@ void write_study(const Item& root, const Exam& exam) {
   }
   write_required(root);
   if (!exam.frame_of_reference.empty()) {
-    root.set(tags::frame_of_reference_uid, exam.frame_of_reference);
-    root.set(tags::position_reference_indicator);
+    root.set(DCM_FrameOfReferenceUID, exam.frame_of_reference);
+    root.set(DCM_PositionReferenceIndicator);
   }
   if (exam.tube_kvp) {
-    root.set_numbers(tags::kvp, {*exam.tube_kvp});
+    root.set_numbers(DCM_KVP, {*exam.tube_kvp});
   }
   write_moments(root, exam);
   write_tracers(root, exam.tracers);

@@ -1,15 +1,13 @@
-#include "tools/output/privacy.hpp"
+#include "io/output/privacy.hpp"
 
 #include <algorithm>
 #include <array>
 #include <set>
-#include <sstream>
 
 #include "data/metadata.hpp"
-#include "io/report/redactor.hpp"
-#include "io/support/text_file.hpp"
-#include "tools/log.hpp"
-#include "tools/output/provenance.hpp"
+#include "data/support/words.hpp"
+#include "io/output/recorded_run.hpp"
+#include "io/output/redactor.hpp"
 
 namespace osem {
 namespace {
@@ -26,6 +24,25 @@ bool holds_own_word(const std::string& setting) {
   return setting == "modality" || setting == "units" || setting == "algorithm" || setting.ends_with("command");
 }
 
+/// The paths in a setting that names an input, as in `ct`, `bed2_scan` or `peak2_scatter`. A library's caller need not
+/// list its inputs, so this is all that is known of them.
+std::vector<std::string> paths_in(const std::string& setting, const std::string& value) {
+  constexpr std::array inputs{"_scan",    "_ct",   "_mu", "_tables", "_measured_lsf", "_scatter", "_scatter_windows",
+                              "_initial", "_mask", "_roi"};
+  if (std::ranges::none_of(inputs, [&](const char* input) { return ('_' + setting).ends_with(input); })) {
+    return {};
+  }
+  std::vector<std::string> paths = fields_of(value, setting.ends_with("scatter_windows") ? "," : "");
+  // A method, a window's number, an array in memory such as <mu>, or a file that was withheld before.
+  std::erase_if(paths, [](const std::string& word) {
+    constexpr std::array methods{"none", "auto", "model", "tew", "dew"};
+    return std::ranges::count(methods, word) > 0 || (word.size() < 4 && to_number(word)) ||
+           (word.starts_with('<') && word.ends_with('>')) ||
+           (word.ends_with(']') && (word.starts_with("[file") || word == "[removed]"));
+  });
+  return paths;
+}
+
 /// The files of this run, and of those whose settings it carries on.
 class FileNames {
  public:
@@ -39,6 +56,12 @@ class FileNames {
           files_.push_back(input.file);
           last_names_.insert(last_name(input.file));
         }
+      }
+    }
+    for (const auto& entry : settings) {
+      for (const std::string& path : paths_in(entry.first, find_text(settings, entry.first))) {
+        files_.emplace_back(path);
+        last_names_.insert(last_name(path));
       }
     }
     for (const auto& entry : settings) {
@@ -76,8 +99,7 @@ bool names_a_file(const std::string& key, const std::string& value, const FileNa
 std::string config_without_files(const std::string& config, const FileNames& names) {
   constexpr std::string_view sign = " = ";
   std::string result;
-  std::istringstream lines(config);
-  for (std::string line; std::getline(lines, line);) {
+  for (const std::string& line : fields_of(config, "\n")) {
     const std::string key = line.substr(0, line.find(sign));
     const std::string value = line.substr(std::min(line.size(), key.size() + sign.size()));
     result += names_a_file(key, value, names) ? text(key, sign, "\"[file]\"\n") : line + '\n';
@@ -85,7 +107,7 @@ std::string config_without_files(const std::string& config, const FileNames& nam
   return result;
 }
 
-std::string checksums_without_files(const std::string& json, const report::Redactor& redacted) {
+std::string checksums_without_files(const std::string& json, const Redactor& redacted) {
   Attributes checksums;
   for (const auto& [name, checksum] : parse_attributes(json)) {
     checksums[redacted(name)] = checksum;
@@ -103,10 +125,9 @@ std::size_t check_start(const std::string& warning) {
   return warning.size();
 }
 
-std::string warnings_without_files(const std::string& warnings, const report::Redactor& redacted) {
+std::string warnings_without_files(const std::string& warnings, const Redactor& redacted) {
   std::string result;
-  std::istringstream lines(warnings);
-  for (std::string line; std::getline(lines, line);) {
+  for (const std::string& line : fields_of(warnings, "\n")) {
     const std::size_t check = check_start(line);
     std::string words = redacted(line.substr(0, check));
     // A copy of a copy may warn of a file that is no longer recorded. Only the last word of its name looks like one.
@@ -121,7 +142,7 @@ std::string warnings_without_files(const std::string& warnings, const report::Re
 
 Attributes without_files(Attributes settings, const RunInputs& inputs, const Exam& exam) {
   const FileNames names(inputs, settings);
-  const report::Redactor redacted(names.files(), std::span(&exam, 1));
+  const Redactor redacted(names.files(), std::span(&exam, 1));
   for (auto& [name, attribute] : settings) {
     auto* value = std::get_if<std::string>(&attribute);
     if (value == nullptr) {
@@ -140,9 +161,8 @@ Attributes without_files(Attributes settings, const RunInputs& inputs, const Exa
   return settings;
 }
 
-}  // namespace
-
-Exam anonymous_study(Exam exam) {
+/// Leaves only the DICOM attributes that describe the scan, and say nothing of who it was.
+void anonymise(Exam& exam) {
   constexpr std::array kept{"PatientOrientation", "PatientGantry", "PatientPosition", "PatientWeight",
                             "PatientSize",        "PatientSex",    "BodyPart",        "Laterality",
                             "Timezone",           "Radiopharm",    "DetectorInfo",    "RotationInfo",
@@ -151,11 +171,13 @@ Exam anonymous_study(Exam exam) {
   std::erase_if(exam.dicom, [&](const auto& entry) {
     return std::ranges::none_of(kept, [&](const char* start) { return entry.first.starts_with(start); });
   });
-  return exam;
 }
 
-Attributes settings_to_save(Attributes settings, const RunInputs& inputs, const Exam& exam, bool identifiers) {
-  if (!inputs.are_clinical() && !stems_from_clinic(merged(settings, describe(exam)))) {
+}  // namespace
+
+Attributes disclosed(const OutputFile& file, Attributes settings, Exam& exam) {
+  const bool identifiers = file.keeps_identifiers();
+  if (!exam.is_clinical && !file.inputs().are_clinical() && !stems_from_clinic(merged(settings, describe(exam)))) {
     return settings;
   }
   settings = without_identity(std::move(settings));
@@ -167,7 +189,13 @@ Attributes settings_to_save(Attributes settings, const RunInputs& inputs, const 
       settings[setting] = exam.dicom.at(keyword);
     }
   }
-  return identifiers ? settings : without_files(std::move(settings), inputs, exam);
+  if (!identifiers) {
+    settings = without_files(std::move(settings), file.inputs(), exam);
+    if (lower_case(file.path().extension().string()) != ".dcm") {
+      anonymise(exam);
+    }
+  }
+  return settings;
 }
 
 }  // namespace osem

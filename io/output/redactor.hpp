@@ -10,13 +10,13 @@
 #include "data/support/file_error.hpp"
 #include "data/volume.hpp"
 
-namespace osem::report {
+namespace osem {
 
 class Redactor {
  public:
-  Redactor(std::span<const FilePath> files, std::span<const Exam> studies);
+  Redactor(std::span<const FilePath> files, std::span<const Exam> exams);
 
-  /// The files become "[file 1]" and so on. The studies' values become "[removed]", as does any other word that looks
+  /// The files become "[file 1]" and so on. The exams' values become "[removed]", as does any other word that looks
   /// like a path, a date or a UID.
   [[nodiscard]] std::string operator()(std::string_view words) const;
   /// The same for each value, without the settings that exist to record those things.
@@ -39,4 +39,4 @@ class Redactor {
   std::vector<Secret> secrets_;  ///< Longest first.
 };
 
-}  // namespace osem::report
+}  // namespace osem

@@ -1,43 +1,27 @@
-#include "io/formats.hpp"
+#include "io/formats/formats.hpp"
 
 #include <algorithm>
 #include <array>
 
-#include "data/placement.hpp"
 #include "data/support/words.hpp"
 #include "io/dicom/dicom.hpp"
 #include "io/hdf5/hdf5.hpp"
 #include "io/interfile/interfile.hpp"
 #include "io/nifti/nifti.hpp"
 #include "io/numpy/numpy.hpp"
-#include "io/support/input_file.hpp"
 
 namespace osem {
 namespace {
 
-constexpr InputFormat dicom_format{
-    "DICOM",           dicom::is_dicom, dicom::read_summary, dicom::read_scan_header, dicom::read_scan_arrays,
-    dicom::read_volume};
-
 /// DICOM comes last, because some of its files have no signature.
 constexpr std::array input_formats{
-    InputFormat{"HDF5", hdf5::is_hdf5, hdf5::read_summary, hdf5::read_scan_header, hdf5::read_scan_arrays,
-                hdf5::read_volume},
-    InputFormat{"Interfile", interfile::is_interfile, interfile::read_summary, interfile::read_scan_header,
-                interfile::read_scan_arrays, interfile::read_volume},
-    InputFormat{"NIfTI", nifti::is_nifti, nifti::read_summary, nifti::read_scan_header, nifti::read_scan_arrays,
-                nifti::read_volume},
-    InputFormat{"NumPy", numpy::is_numpy, numpy::read_summary, numpy::read_scan_header, numpy::read_scan_arrays,
-                numpy::read_volume},
-    dicom_format,
+    InputFormat{"HDF5", hdf5::is_hdf5, hdf5::read_summary, hdf5::open_scan, hdf5::read_volume},
+    InputFormat{"Interfile", interfile::is_interfile, interfile::read_summary, interfile::open_scan,
+                interfile::read_volume},
+    InputFormat{"NIfTI", nifti::is_nifti, nifti::read_summary, nifti::open_scan, nifti::read_volume},
+    InputFormat{"NumPy", numpy::is_numpy, numpy::read_summary, numpy::open_scan, numpy::read_volume},
+    InputFormat{"DICOM", dicom::is_dicom, dicom::read_summary, dicom::open_scan, dicom::read_volume},
 };
-
-void write_dicom(const OutputFile& file, const VolumeView& volume, const Attributes& settings) {
-  const Placement placement = placement_or_centred(volume, settings);
-  file.write([&](const FilePath& temporary) {
-    dicom::write_volume(temporary, {volume.image, placement, volume.units, volume.exam}, settings);
-  });
-}
 
 constexpr std::array output_formats{
     OutputFormat{".h5", hdf5::write_volume, hdf5::write_scan, Holds::everything, hdf5::write_tables},
@@ -48,7 +32,7 @@ constexpr std::array output_formats{
     OutputFormat{".hv", interfile::write_volume, nullptr, {}, nullptr, ".v"},
     OutputFormat{".hs", nullptr, interfile::write_scan, Holds::windows, nullptr, ".s"},
     OutputFormat{".h33", interfile::write_volume, interfile::write_scan, Holds::windows, nullptr, ".i33"},
-    OutputFormat{".dcm", write_dicom},
+    OutputFormat{".dcm", dicom::write_volume},
     OutputFormat{".npy", numpy::write_volume, numpy::write_scan},
 };
 
@@ -76,12 +60,12 @@ bool writes(const OutputFormat& format, Content content) {
 }  // namespace
 
 const InputFormat& input_format(const FilePath& file_or_folder) {
-  if (std::error_code error; is_directory(file_or_folder, error) && dicom::is_dicom(file_or_folder)) {
-    return dicom_format;
+  if (std::error_code error; is_directory(file_or_folder, error) && !dicom::find_files(file_or_folder).empty()) {
+    return input_formats.back();
   }
-  open_input(file_or_folder);
+  const InputFile file(file_or_folder);
   for (const InputFormat& format : input_formats) {
-    if (format.recognises(file_or_folder)) {
+    if (format.recognises(file)) {
       return format;
     }
   }
@@ -94,15 +78,15 @@ const OutputFormat& output_format(const FilePath& file, Content content) {
   for (const OutputFormat& format : output_formats) {
     if (writes(format, content)) {
       if (name.ends_with(format.ending) && name != format.ending) {
-        if (format.write_volume == write_dicom) {
-          dicom::check_available();
+        if (format.write_volume == dicom::write_volume) {
+          about_file(file, dicom::check_available);
         }
         return format;
       }
       endings += text(endings.empty() ? "" : ", ", format.ending);
     }
   }
-  throw InputError("the ending names no format in which osem writes ",
+  throw InputError(file.string(), ": the ending names no format in which osem writes ",
                    content == Content::image  ? "images"
                    : content == Content::scan ? "scans"
                                               : "tables",

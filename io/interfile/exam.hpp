@@ -7,7 +7,7 @@
 namespace osem::interfile {
 
 /// osem's own comments come before the keys.
-Exam describe_study(const Header& header);
+Exam describe_exam(const Header& header);
 
 struct TimeFrame {
   double start_s = 0;  ///< From the study's time.
