@@ -60,11 +60,7 @@ std::optional<double> unit_mm(const std::string& heading) {
 
 /// That of a line such as "Lengths in cm" or "Unit: mm".
 std::optional<double> unit_in_title(const CsvRow& row) {
-  std::string line;
-  for (const std::string& cell : row.cells) {
-    line += cell + " ";
-  }
-  const std::vector<std::string> words = heading_words(line);
+  const std::vector<std::string> words = heading_words(joined(row.cells, " "));
   for (std::size_t index = 1; index < words.size(); ++index) {
     const std::string& before = words[index - 1];
     const bool announces = before == "in" || before.starts_with("unit") || before.starts_with("position");

@@ -1,7 +1,6 @@
 #include "io/hdf5/reader.hpp"
 
 #include <algorithm>
-#include <tuple>
 
 #include "data/support/limits.hpp"
 #include "data/support/words.hpp"

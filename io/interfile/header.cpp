@@ -69,7 +69,8 @@ std::string plain(std::string_view words) {
 
 std::vector<std::string> read_lines(const InputFile& file, Index most_bytes) {
   std::vector<std::string> lines = split(read_text_start(file, most_bytes), '\n');
-  std::ranges::transform(lines, lines.begin(), trimmed);
+  std::ranges::transform(lines, lines.begin(),
+                         [](const std::string& line) { return is_binary(line) ? line : trimmed(line); });
   std::erase(lines, "");
   return lines;
 }

@@ -4,15 +4,14 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "data/support/file_error.hpp"
+#include "io/support/input_file.hpp"
 
 namespace osem {
 
 /// A relative name starts at the folder of the file that holds it, and ~/ at the home folder. Backslashes separate
 /// folders, as on Windows, unless a file has them in its name.
 inline FilePath named_path(const FilePath& holder, std::string name) {
-  std::error_code error;
-  if (!exists(holder.parent_path() / name, error)) {
+  if (!is_there(holder.parent_path() / name)) {
     std::ranges::replace(name, '\\', '/');
   }
   const char* home = std::getenv("HOME");

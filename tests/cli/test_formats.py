@@ -68,14 +68,14 @@ def test_outputs_keep_every_voxel_in_its_place(affine: Array) -> None:
 
 @pytest.mark.parametrize("ending", ["hv", "h33", "nii"])
 def test_medcon_reads_an_images_values_and_voxel_sizes(ending: str) -> None:
-    save_placed(algorithm="osem", scan="x" * 300 + "\n!matrix size [1] := 2")
+    save_placed(algorithm="osem", note="x" * 300 + "\n!matrix size [1] := 2")
     osem(f"convert image.h5 -o saved.{ending}")
     medcon(f"saved.{ending}", "anlz", "theirs")
     theirs = nibabel.load("theirs.hdr")
     np.testing.assert_array_equal(theirs.get_fdata().squeeze().T, VOLUME)
     assert theirs.header.get_zooms()[:3] == pytest.approx((4, 4, 7))
     converted(f"saved.{ending}")
-    assert attributes("read.h5")["scan"] == attributes("image.h5")["scan"]
+    assert attributes("read.h5")["note"] == attributes("image.h5")["note"]
 
 
 def test_a_scan_survives_medcon_with_its_angles() -> None:

@@ -9,6 +9,7 @@
 #include <cstdio>
 #include <fstream>
 #include <numeric>
+#include <sstream>
 
 #include "data/placement.hpp"
 #include "io/csv/region_table.hpp"
@@ -137,7 +138,7 @@ class CapturedLog {
     close(original_);
   }
 
-  [[nodiscard]] std::string so_far() const { return text(std::ifstream(file_.path).rdbuf()); }
+  [[nodiscard]] std::string so_far() const { return (std::ostringstream() << std::ifstream(file_.path).rdbuf()).str(); }
 
  private:
   Scratch file_{".log"};
