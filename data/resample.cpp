@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "data/placement.hpp"
 #include "data/support/error.hpp"
 #include "data/support/parallel.hpp"
 
@@ -27,10 +28,7 @@ struct IndexMap {
 Sizes sizes_of(const ImageShape& shape) { return {shape.nx, shape.ny, shape.slices}; }
 
 Eigen::Matrix3d steps_of(const Placement& placement) {
-  Eigen::Matrix3d steps;
-  for (int axis = 0; axis < 3; ++axis) {
-    steps.col(axis) = Eigen::Vector3d(placement.steps_mm[axis].data());
-  }
+  Eigen::Matrix3d steps = Eigen::Matrix4d(affine_of(placement).data()).transpose().topLeftCorner<3, 3>();
   const bool spans_volume = std::abs(steps.determinant()) > 1e-3 * steps.colwise().norm().prod();
   if (!spans_volume || !Eigen::Vector3d(placement.origin_mm.data()).allFinite()) {
     throw InputError("the volume's position, voxel sizes and directions do not describe a 3D grid: export it again");

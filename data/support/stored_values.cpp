@@ -15,13 +15,7 @@ Buffer<std::int32_t> to_indices(const std::string& array, std::span<const double
     return !(std::abs(value) <= std::numeric_limits<std::int32_t>::max()) || value != static_cast<std::int32_t>(value);
   };
   if (const auto bad = find_bad(values, is_bad)) {
-    Extents place(shape.size());
-    Index rest = *bad;
-    for (std::size_t axis = shape.size(); axis-- > 0;) {
-      place[axis] = rest % shape[axis];
-      rest /= shape[axis];
-    }
-    throw InputError(array, extents_text(place), " is ", fmt::format("{}", values[*bad]),
+    throw InputError(element_name(array, *bad, shape), " is ", fmt::format("{}", values[*bad]),
                      ": an index must be a whole number that fits in 32 bits");
   }
   Buffer<std::int32_t> indices(values.size());

@@ -3,10 +3,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <initializer_list>
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "data/support/error.hpp"
 #include "data/support/index.hpp"
@@ -27,7 +27,7 @@ std::optional<Index> find_bad(std::span<const T> values, Predicate is_bad) {
 inline bool is_bad_normalization(float value) { return value < 0 && std::isfinite(value); }
 
 /// An element as users know it, such as "/U[12, 40, 7]".
-inline std::string element_name(const std::string& array, Index flat_index, std::initializer_list<Index> shape) {
+inline std::string element_name(const std::string& array, Index flat_index, const std::vector<Index>& shape) {
   std::string indices;
   for (auto size = std::rbegin(shape); size != std::rend(shape); ++size) {
     indices = text(flat_index % *size, indices.empty() ? "" : ", ", indices);

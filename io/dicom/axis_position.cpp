@@ -1,5 +1,4 @@
-#include "io/dicom/axis_position.hpp"
-
+// Where the axis of rotation is in the patient. Makers mean different points by a detector's Image Position.
 #include <Eigen/Geometry>
 #include <algorithm>
 #include <array>
@@ -7,7 +6,8 @@
 
 #include "data/support/words.hpp"
 #include "data/tilt.hpp"
-#include "io/dicom/maker.hpp"
+#include "io/dicom/kind.hpp"
+#include "io/dicom/views.hpp"
 
 namespace osem::dicom {
 namespace {

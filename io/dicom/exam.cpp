@@ -2,9 +2,6 @@
 
 #include <algorithm>
 
-#include "io/dicom/moments.hpp"
-#include "io/dicom/tracers.hpp"
-
 namespace osem::dicom {
 namespace {
 

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "data/support/error.hpp"
-#include "io/dicom/maker.hpp"
+#include "io/dicom/kind.hpp"
 
 namespace osem::dicom {
 namespace {

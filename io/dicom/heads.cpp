@@ -1,13 +1,11 @@
-#include "io/dicom/heads.hpp"
-
+// How the detectors of an NM file lie: which way their rows and columns run, and where the axis of rotation is.
 #include <algorithm>
 #include <cmath>
 #include <numbers>
 
 #include "data/support/error.hpp"
-#include "io/dicom/axis_position.hpp"
 #include "io/dicom/kind.hpp"
-#include "io/dicom/orbit.hpp"
+#include "io/dicom/views.hpp"
 
 namespace osem::dicom {
 namespace {

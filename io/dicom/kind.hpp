@@ -1,4 +1,4 @@
-// What a DICOM file holds.
+// What a DICOM file holds, and whose conventions it follows.
 #pragma once
 
 #include <string>
@@ -19,5 +19,12 @@ std::string describe_kind(const Item& root);
 
 /// Throws InputError, saying what the file holds, unless it is emission tomography with parallel holes.
 void check_is_parallel_tomography(const Item& root);
+
+enum class Maker { ge, siemens, osem, other };
+
+Maker maker_of(const Item& root);
+
+/// GE lists such a camera's views as those of one detector.
+bool is_ge_with_two_heads(const Item& root);
 
 }  // namespace osem::dicom

@@ -1,9 +1,9 @@
-#include "io/dicom/maker.hpp"
-
+// Whose conventions a file follows.
 #include <algorithm>
 #include <array>
 
 #include "data/support/words.hpp"
+#include "io/dicom/kind.hpp"
 
 namespace osem::dicom {
 

@@ -1,8 +1,8 @@
-#include "io/dicom/moments.hpp"
-
+// When a study started, and the moment that its values are corrected to.
 #include <algorithm>
 #include <cmath>
 
+#include "io/dicom/exam.hpp"
 #include "io/dicom/kind.hpp"
 
 namespace osem::dicom {

@@ -1,10 +1,10 @@
-#include "io/dicom/orbit.hpp"
-
+// The angle and radius of each view of an NM file.
 #include <algorithm>
 #include <cmath>
 
 #include "data/support/error.hpp"
 #include "data/support/words.hpp"
+#include "io/dicom/views.hpp"
 
 namespace osem::dicom {
 namespace {

@@ -5,12 +5,10 @@
 #include "io/dicom/dicom.hpp"
 #include "io/dicom/exam.hpp"
 #include "io/dicom/file.hpp"
-#include "io/dicom/heads.hpp"
 #include "io/dicom/kind.hpp"
-#include "io/dicom/orbit.hpp"
 #include "io/dicom/scale.hpp"
 #include "io/dicom/series.hpp"
-#include "io/dicom/view_times.hpp"
+#include "io/dicom/views.hpp"
 
 namespace osem::dicom {
 namespace {

@@ -12,7 +12,6 @@
 #include "io/dicom/exam.hpp"
 #include "io/dicom/file.hpp"
 #include "io/dicom/scale.hpp"
-#include "io/dicom/series_label.hpp"
 #include "io/dicom/settings.hpp"
 
 namespace osem::dicom {

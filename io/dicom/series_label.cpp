@@ -1,10 +1,10 @@
-#include "io/dicom/series_label.hpp"
-
+// The number and description by which a viewer lists an image's series.
 #include <algorithm>
 
 #include "data/metadata.hpp"
 #include "data/support/error.hpp"
 #include "io/dicom/exam.hpp"
+#include "io/dicom/settings.hpp"
 #include "io/support/hash.hpp"
 
 namespace osem::dicom {

@@ -1,7 +1,7 @@
 #include "io/dicom/settings.hpp"
 
 #include "data/metadata.hpp"
-#include "io/dicom/maker.hpp"
+#include "io/dicom/kind.hpp"
 
 namespace osem::dicom {
 namespace {

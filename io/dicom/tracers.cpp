@@ -1,10 +1,9 @@
-#include "io/dicom/tracers.hpp"
-
+// What was injected.
 #include <algorithm>
 #include <array>
 
 #include "data/physics/nuclides.hpp"
-#include "io/dicom/moments.hpp"
+#include "io/dicom/exam.hpp"
 
 namespace osem::dicom {
 namespace {

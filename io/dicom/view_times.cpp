@@ -1,11 +1,11 @@
-#include "io/dicom/view_times.hpp"
-
+// When each view of an NM file started, and for how long each of its time slots counted.
 #include <algorithm>
 #include <cmath>
 #include <map>
 #include <numeric>
 
-#include "io/dicom/maker.hpp"
+#include "io/dicom/kind.hpp"
+#include "io/dicom/views.hpp"
 
 namespace osem::dicom {
 namespace {

@@ -1,10 +1,10 @@
-#include "io/interfile/exam.hpp"
-
+// Who was scanned, when and with what, under the keys of STIR, XMedCon and Siemens.
 #include <algorithm>
 
 #include "data/metadata.hpp"
 #include "data/physics/nuclides.hpp"
 #include "io/interfile/dialect.hpp"
+#include "io/interfile/kinds.hpp"
 
 namespace osem::interfile {
 namespace {

@@ -4,7 +4,6 @@
 
 #include "io/interfile/data_file.hpp"
 #include "io/interfile/kinds.hpp"
-#include "io/interfile/posture.hpp"
 #include "io/raw/raw_type.hpp"
 
 namespace osem::interfile {

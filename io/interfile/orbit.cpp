@@ -1,11 +1,10 @@
-#include "io/interfile/orbit.hpp"
-
+// Where and when each view of a SPECT scan was taken.
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
 #include "io/interfile/dialect.hpp"
-#include "io/interfile/exam.hpp"
+#include "io/interfile/kinds.hpp"
 
 namespace osem::interfile {
 namespace {
@@ -128,6 +127,16 @@ std::vector<double> read_angles(const Header& header, Dialect dialect, ScanHeade
     }
   }
   return angles;
+}
+
+/// The file that holds SIMIND's radii, if the orbit needs one.
+std::optional<FilePath> orbit_file(const Header& header) {
+  const std::string name = header.value({";# Non-Uniform Orbit File"});
+  if (name.empty() || plain(name) == "none" || header.has({"radii"})) {
+    return std::nullopt;
+  }
+  const FilePath file = header.locate(name);
+  return header.word({"orbit"}) == "circular" && !is_there(file) ? std::nullopt : std::optional(file);
 }
 
 /// A radius in cm starts each line.
@@ -257,15 +266,6 @@ std::vector<double> read_starts(const Header& header, const ScanHeader& scan) {
 }
 
 }  // namespace
-
-std::optional<FilePath> orbit_file(const Header& header) {
-  const std::string name = header.value({";# Non-Uniform Orbit File"});
-  if (name.empty() || plain(name) == "none" || header.has({"radii"})) {
-    return std::nullopt;
-  }
-  const FilePath file = header.locate(name);
-  return header.word({"orbit"}) == "circular" && !is_there(file) ? std::nullopt : std::optional(file);
-}
 
 void read_orbit(const Header& header, ScanHeader& scan) {
   const Dialect dialect = find_dialect(header);

@@ -2,7 +2,6 @@
 // the back of a patient who lies supine and head first. That is osem's view at 180 degrees - phi.
 #include <algorithm>
 
-#include "io/interfile/exam.hpp"
 #include "io/interfile/kinds.hpp"
 
 namespace osem::interfile {

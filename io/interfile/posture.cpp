@@ -1,10 +1,11 @@
-#include "io/interfile/posture.hpp"
-
+// How the patient lay. A header's axes are the gantry's: those of a patient who lies supine and head first.
 #include <cmath>
 #include <map>
 #include <numbers>
 
+#include "data/placement.hpp"
 #include "io/interfile/dialect.hpp"
+#include "io/interfile/kinds.hpp"
 
 namespace osem::interfile {
 namespace {

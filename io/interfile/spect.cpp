@@ -4,9 +4,7 @@
 #include "data/support/limits.hpp"
 #include "data/support/validity.hpp"
 #include "io/interfile/dialect.hpp"
-#include "io/interfile/exam.hpp"
 #include "io/interfile/kinds.hpp"
-#include "io/interfile/orbit.hpp"
 
 namespace osem::interfile {
 namespace {

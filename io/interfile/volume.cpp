@@ -6,8 +6,7 @@
 #include "data/support/memory_size.hpp"
 #include "io/interfile/data_file.hpp"
 #include "io/interfile/dialect.hpp"
-#include "io/interfile/exam.hpp"
-#include "io/interfile/posture.hpp"
+#include "io/interfile/kinds.hpp"
 
 namespace osem::interfile {
 namespace {

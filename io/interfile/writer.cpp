@@ -15,7 +15,6 @@
 #include "io/interfile/dialect.hpp"
 #include "io/interfile/interfile.hpp"
 #include "io/interfile/kinds.hpp"
-#include "io/interfile/orbit.hpp"
 #include "io/support/descriptor.hpp"
 
 namespace osem::interfile {

@@ -71,8 +71,8 @@ TEST_CASE("filter: the thread count changes no bit, and a width of 0 changes not
 }
 
 TEST_CASE("filter: a missing size or a negative width is refused") {
-  CHECK_THROWS_WITH(GaussianFilter(5, {2, 4, 4}, {}, 2), ContainsSubstring("--voxel-size"));
-  CHECK_THROWS_WITH(GaussianFilter(5, {2, 4, 4}, 2, {}), ContainsSubstring("--slice-size"));
+  CHECK_THROWS_WITH(GaussianFilter(5, {2, 4, 4}, {}, 2), ContainsSubstring("{voxel_size}"));
+  CHECK_THROWS_WITH(GaussianFilter(5, {2, 4, 4}, 2, {}), ContainsSubstring("{slice_size}"));
   CHECK_NOTHROW(GaussianFilter(5, {1, 4, 4}, 2, {}));
   CHECK_THROWS_AS(GaussianFilter(-1, {2, 4, 4}, 2, 2), InputError);
 }

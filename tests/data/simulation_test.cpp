@@ -127,7 +127,7 @@ TEST_CASE("a level's depth is one at which the response is within 1 % of the vox
 TEST_CASE("the radius is needed only by a response that depends on depth") {
   SystemGeometry system = random_geometry(1);
   system.scan.radius_mm.clear();
-  CHECK_THROWS_WITH(build_tables(system), ContainsSubstring("--radius"));
+  CHECK_THROWS_WITH(build_tables(system), ContainsSubstring("{radius}"));
   system.response = GaussianResponse{2, 0};
   CHECK_NOTHROW(build_tables(system));
   system.response.reset();
@@ -141,11 +141,11 @@ TEST_CASE("a missing or impossible part of the geometry is refused with the flag
     system = random_geometry(1);
   };
   system.scan.angles_deg.clear();
-  refused_with("--arc");
+  refused_with("{arc}");
   system.scan.angles_deg[2] = std::numeric_limits<double>::quiet_NaN();
   refused_with("/angles_deg[2]");
   system.scan.bin_size_mm.reset();
-  refused_with("--bin-size");
+  refused_with("{bin_size}");
   system.scan.bin_size_mm = 1e-6;
   refused_with("in mm");
   system.scan.radius_mm[3] = 0;
@@ -153,13 +153,13 @@ TEST_CASE("a missing or impossible part of the geometry is refused with the flag
   system.scan.radius_mm.pop_back();
   refused_with("4 values for 5 views");
   system.scan.centre_bin = 1e300;
-  refused_with("--centre");
+  refused_with("{centre}");
   system.grid.voxel_size_mm = -1;
-  refused_with("--voxel-size");
+  refused_with("{voxel_size}");
   system.grid.nx = 0;
-  refused_with("--size");
+  refused_with("{size}");
   system.response = GaussianResponse{1, -0.01};
-  refused_with("--psf");
+  refused_with("{psf}");
 }
 
 TEST_CASE("the phantom has activity and no mirror symmetry, at any size") {
