@@ -14,7 +14,7 @@ std::string stamp_of(const Entry* entry, const char* separators) {
   std::vector<std::string> fields = fields_of(entry != nullptr ? entry->value : "", separators);
   for (std::string& field : fields) {
     field = trimmed(field);
-    field.insert(0, std::min(field.find('.'), field.size()) == 1 ? "0" : "");
+    field = text(std::min(field.find('.'), field.size()) == 1 ? "0" : "", field);
   }
   if (fields.size() == 3 && entry->key.find("(dd") != std::string::npos) {
     std::ranges::reverse(fields);

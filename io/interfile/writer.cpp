@@ -25,7 +25,7 @@ std::string number_text(double number) { return fmt::format("{:.12g}", number + 
 std::string list_text(std::span<const double> numbers) {
   std::vector<std::string> words(numbers.size());
   std::ranges::transform(numbers, words.begin(), number_text);
-  return "{" + joined(words, ",") + "}";
+  return text("{", joined(words, ","), "}");
 }
 
 class HeaderWriter {

@@ -79,7 +79,7 @@ TEST_CASE("the library's writers name no file of an Interfile scan") {
       {"scatter", "tew"}, {"scatter_windows", "2,Doe low"}, {"warnings", "Doe low: is odd\nDoe, roi: too"}};
   for (const std::string setting :
        {"scan", "bed2_scan", "ct", "mu", "tables", "measured_lsf", "initial", "mask", "roi"}) {
-    settings.insert({{setting, "Doe, " + setting}, {"peak2_" + setting, "Doe/" + setting + "/"}});
+    settings.insert({{setting, "Doe, " + setting}, {"peak2_" + setting, text("Doe/", setting, "/")}});
   }
   settings["peak2_scatter"] = "Doe";
   write_volume({folder.path / name}, volume, settings);
