@@ -2,31 +2,20 @@
 
 #include <limits>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include "data/support/validity.hpp"
 
 namespace osem {
 
-std::string extents_text(const Extents& extents) {
-  std::string list;
-  for (const Index extent : extents) {
-    list += text(list.empty() ? "" : ", ", extent);
-  }
-  return "[" + list + "]";
-}
+std::string extents_text(const Extents& extents) { return fmt::format("[{}]", fmt::join(extents, ", ")); }
 
 Buffer<std::int32_t> to_indices(const std::string& array, std::span<const double> values, const Extents& shape) {
   const auto is_bad = [](double value) {
     return !(std::abs(value) <= std::numeric_limits<std::int32_t>::max()) || value != static_cast<std::int32_t>(value);
   };
   if (const auto bad = find_bad(values, is_bad)) {
-    Extents place(shape.size());
-    Index rest = *bad;
-    for (std::size_t axis = shape.size(); axis-- > 0;) {
-      place[axis] = rest % shape[axis];
-      rest /= shape[axis];
-    }
-    throw InputError(array, extents_text(place), " is ", fmt::format("{}", values[*bad]),
+    throw InputError(element_name(array, *bad, shape), " is ", fmt::format("{}", values[*bad]),
                      ": an index must be a whole number that fits in 32 bits");
   }
   Buffer<std::int32_t> indices(values.size());

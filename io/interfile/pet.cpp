@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "io/interfile/kinds.hpp"
-#include "io/interfile/study.hpp"
 
 namespace osem::interfile {
 namespace {
@@ -79,7 +78,7 @@ StoredScan describe_pet(const Header& header) {
   }
 
   ScanHeader scan{.shape = {axis_size(header, plane_axis), axis_size(header, view_axis), axis_size(header, 1)},
-                  .acquisition = {.modality = Modality::pet, .exam = describe_study(header)}};
+                  .acquisition = {.modality = Modality::pet, .exam = describe_exam(header)}};
   check_shape(scan.shape);
   ScanGeometry& geometry = scan.geometry;
   geometry.angles_deg = view_angles_deg(header, scan.shape.views);

@@ -5,7 +5,7 @@
 
 #include "tools/flags/command.hpp"
 #include "tools/support/log.hpp"
-#include "tools/model/inputs.hpp"
+#include "io/inputs.hpp"
 #include "tools/python/contents.hpp"
 
 namespace osem::python {
