@@ -12,7 +12,7 @@ foreach(layer IN LISTS layers)
 endforeach()
 
 # The headers that the manual describes, and those that they include.
-set(headers io/files.hpp projector/backend.hpp recon/osem.hpp)
+set(headers io/inputs.hpp projector/backend.hpp projector/projection.hpp recon/bootstrap.hpp recon/run/reconstruct.hpp)
 set(installed)
 while(headers)
   list(POP_FRONT headers header)

@@ -39,6 +39,9 @@ struct ProjectorOptions {
 /// tenths of a second, so a program can make it on another thread while it reads its files.
 std::optional<std::string> why_no_cuda(int device = 0);
 
+/// cuda or cpu, for `automatic` or `cuda` and that answer. Throws InputError if cuda is asked for and cannot be used.
+Backend choose_backend(Backend asked, const std::optional<std::string>& why_not_cuda);
+
 /// How many GPUs the driver shows; 0 without a driver.
 int cuda_device_count();
 

@@ -8,8 +8,8 @@
 
 #include "io/hdf5/trial.hpp"
 #include "tools/commands/commands.hpp"
-#include "tools/support/failure.hpp"
 #include "tools/flags/command_line.hpp"
+#include "tools/support/failure.hpp"
 #include "tools/support/log.hpp"
 #include "tools/support/signals.hpp"
 
@@ -17,7 +17,7 @@ namespace osem {
 namespace {
 
 Exit fail(Exit status, const char* message) {
-  log::write(log::Level::error, message);
+  log::write(Level::error, message);
   return status;
 }
 

@@ -15,13 +15,13 @@ class Recent {
   /// A copy of the entry for which `matches` holds, which `make` makes if need be. Other threads wait meanwhile, so
   /// that nothing is made twice.
   template <class Matches, class Make>
-  Entry find(Matches matches, Make make) {
+  Entry find(Matches matches, Make make, std::size_t needed_at_once = 1) {
     const std::lock_guard lock(mutex_);
     if (const auto found = std::ranges::find_if(entries_, matches); found != entries_.end()) {
       entries_.splice(entries_.begin(), entries_, found);
       return entries_.front();
     }
-    if (entries_.size() == capacity) {
+    if (entries_.size() >= std::max(capacity, needed_at_once)) {
       entries_.pop_back();
     }
     try {

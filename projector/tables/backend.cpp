@@ -9,6 +9,13 @@
 
 namespace osem {
 
+Backend choose_backend(Backend asked, const std::optional<std::string>& why_not_cuda) {
+  if (why_not_cuda && asked == Backend::cuda) {
+    throw InputError("{backend} cuda cannot be used: ", *why_not_cuda, "; use {backend} cpu");
+  }
+  return why_not_cuda ? Backend::cpu : Backend::cuda;
+}
+
 std::unique_ptr<Projector> make_projector(const Tables& tables, const Subsets& subsets,
                                           const ProjectorOptions& options) {
   constexpr int most_threads = 4096;
@@ -24,14 +31,9 @@ std::unique_ptr<Projector> make_projector(const Tables& tables, const Subsets& s
   if (options.backend == Backend::reference) {
     return make_reference_projector(tables, subsets);
   }
-  if (options.backend != Backend::cpu) {
-    const std::optional<std::string> problem = why_no_cuda(options.device);
-    if (!problem) {
-      return make_cuda_projector(tables, subsets, options);
-    }
-    if (options.backend == Backend::cuda) {
-      throw InputError("{backend} cuda cannot be used: ", *problem, "; use {backend} cpu");
-    }
+  if (options.backend != Backend::cpu &&
+      choose_backend(options.backend, why_no_cuda(options.device)) == Backend::cuda) {
+    return make_cuda_projector(tables, subsets, options);
   }
   return make_cpu_projector(tables, subsets, options);
 }

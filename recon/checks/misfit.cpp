@@ -63,7 +63,7 @@ std::vector<DrawnVoxel> draw_voxels(const Tables& tables, const Image& image, In
 }
 
 double transmission(const AttenuationMap& map, Index view, const DrawnVoxel& from) {
-  const Image& mu = map.mu_per_cm(map.layer(view));
+  const Image& mu = map.mu_per_cm();
   const Index x = from.voxel % mu.shape().nx;
   const Index y = from.voxel / mu.shape().nx;
   const float depth_cm = map.depths()[view].at(static_cast<int>(x), static_cast<int>(y));

@@ -5,6 +5,7 @@
 
 #include <cstring>
 
+#include <set>
 #include "data/support/parallel.hpp"
 
 namespace osem {
@@ -29,10 +30,9 @@ bool same(const PlanRequest& first, const PlanRequest& second) {
   const Tables& one = first.tables;
   const Tables& other = second.tables;
   return planning_slices(first.slices) == planning_slices(second.slices) && first.iterations == second.iterations &&
-         first.keeps_attenuation == second.keeps_attenuation && one.shape() == other.shape() &&
-         same(first.subsets, second.subsets) && same(one.normalization(), other.normalization()) &&
-         same(one.lsf(), other.lsf()) && same(one.lsf_axial(), other.lsf_axial()) && same(one.u(), other.u()) &&
-         same(one.s(), other.s());
+         one.shape() == other.shape() && same(first.subsets, second.subsets) &&
+         same(one.normalization(), other.normalization()) && same(one.lsf(), other.lsf()) &&
+         same(one.lsf_axial(), other.lsf_axial()) && same(one.u(), other.u()) && same(one.s(), other.s());
 }
 
 /// The rest is for the tables, and for other programs.
@@ -60,8 +60,10 @@ std::vector<Index> choose_devices(const BackendOptions& options, const RankPlace
   return devices;
 }
 
-Engine::Engine(const BackendOptions& options, const RankPlace& place, const MakeProjector& make)
-    : given_limit_(options.memory_limit),
+Engine::Engine(const BackendOptions& options, const Listener& listener, const RankPlace& place,
+               const MakeProjector& make)
+    : listener_(listener),
+      given_limit_(options.memory_limit),
       host_limit_(options.memory_limit ? std::min(*options.memory_limit, free_host_bytes()) : default_limit(place)),
       gate_(host_limit_) {
   if (given_limit_) {
@@ -79,13 +81,13 @@ Engine::Engine(const BackendOptions& options, const RankPlace& place, const Make
     each.device = {.index = index};
     // With several GPUs none may fall back to the CPU, whose bits differ.
     each.backend = chosen.size() > 1 ? Backend::cuda : options.backend;
-    devices_.emplace_back(each, make);
+    devices_.emplace_back(each, listener, make);
   }
 }
 
 Backend Engine::backend() const {
   for (const Device& device : devices_) {
-    device.planner.check();
+    std::ignore = device.planner.backend();
   }
   return devices_.front().planner.backend();
 }
@@ -98,59 +100,62 @@ Index Engine::lanes() const {
   return devices * (backend() == Backend::cuda ? std::clamp(thread_count() / devices, fewest, most) : fewest);
 }
 
-void Engine::log_peak_memory() const {
-  constexpr Index bytes_per_mb = 1'000'000;
-  if (peak_device_bytes_ > 0) {
-    log::detail("peak device memory: ", divide_up(peak_device_bytes_, bytes_per_mb), " MB");
+std::unique_ptr<Engine::Planned> Engine::plan(Device& device, std::span<const PlanRequest> requests,
+                                              bool keeps_attenuation) {
+  std::optional<Index> bytes = keeps_attenuation ? given_limit_ : 0;
+  if (!bytes && device.planner.backend() != Backend::cuda) {
+    bytes = host_limit_ / 3;
   }
+  bytes = bytes ? std::optional(*bytes / std::ssize(requests)) : std::nullopt;
+  std::vector<std::shared_ptr<const Projector>> projectors;
+  std::vector<TablePart> parts;
+  for (const PlanRequest& request : requests) {
+    const auto make = [&] {
+      ++plans_made_;
+      return Plan{request, bytes,
+                  device.planner.plan(request.tables, request.subsets, request.slices, request.iterations, bytes)};
+    };
+    const auto suits = [&](const Plan& known) {
+      return known.attenuation_bytes == bytes && same(known.request, request);
+    };
+    parts.push_back(
+        {projectors.emplace_back(device.plans.find(suits, make, requests.size()).projector).get(), request.cut});
+  }
+  return std::make_unique<Planned>(Planned{std::move(projectors), TableModel(parts)});
 }
 
-std::shared_ptr<const Projector> Engine::plan(Device& device, const PlanRequest& request) {
-  const auto make = [&] {
-    std::optional<Index> attenuation_bytes = request.keeps_attenuation ? given_limit_ : 0;
-    if (!attenuation_bytes && device.planner.backend() != Backend::cuda) {
-      attenuation_bytes = host_limit_ / 3;
-    }
-    Plan made{request, device.planner.plan(request.tables, request.subsets, request.slices, request.iterations,
-                                           attenuation_bytes)};
-    ++plans_made_;
-    return made;
-  };
-  return device.plans.find([&](const Plan& known) { return same(known.request, request); }, make).projector;
-}
-
-Schedule Engine::schedule(PlanRequest request, const Demand& demand, Index lanes, Index ranks) {
+Schedule Engine::schedule(std::vector<PlanRequest> requests, const Demand& demand, Index lanes, Index ranks) {
   const Supply supply{host_limit_, given_limit_, lanes, std::min(lanes, std::ssize(devices_)), ranks};
   Device& device = devices_.front();
-  std::shared_ptr<const Projector> projector = plan(device, request);
-  PieceSizes sizes = fit_pieces(*projector, demand, supply);
-  if (!sizes.fits && demand.parts.attenuation) {
-    request.keeps_attenuation = false;
-    projector = plan(device, request);
-    sizes = fit_pieces(*projector, demand, supply);
+  std::vector<Index> rows(requests.size());
+  std::ranges::transform(requests, rows.begin(), &PlanRequest::slices);
+  std::unique_ptr<Planned> planned = plan(device, requests, true);
+  PieceSizes sizes = fit_pieces(planned->model, rows, demand, supply);
+  const bool keeps_attenuation = sizes.fits || !demand.parts.factors.attenuation;
+  if (!keeps_attenuation) {
+    planned = plan(device, requests, false);
+    sizes = fit_pieces(planned->model, rows, demand, supply);
   }
+
   const std::string needed = memory_text(sizes.needed_bytes);
   if (!sizes.fits &&
       (demand.division != Division::pieces || demand.fixed_bytes + demand.bytes_per_slice > host_limit_)) {
-    const std::string need = demand.division == Division::none
-                                 ? text("the ", demand.slices, " slices are coupled, so they need ", needed)
-                             : demand.division == Division::batches
-                                 ? text("several beds, {uncertainty}, {scatter_smoothing} and {report} hold all ",
-                                        demand.slices, " slices at once, which needs ", needed)
-                                 : text("one slice at a time needs ", needed);
+    const std::string need =
+        demand.division == Division::none ? text("the ", demand.slices, " slices are coupled, so they need ", needed)
+        : demand.division == Division::batches
+            ? text("{uncertainty} and {report} hold all ", demand.slices, " slices at once, which needs ", needed)
+            : text("one slice at a time needs ", needed);
     if (given_limit_ == host_limit_) {
       throw InputError(need, ", but {memory_limit} is ", memory_text(host_limit_), ": raise it");
     }
     throw OutOfMemory(
         text(need, ", but only ", memory_text(host_limit_), " is free: free some, or take fewer {slices}"));
   }
-  if (!sizes.fits) {
-    log::warning("the back end's smallest workspace takes the memory to ", needed, ", past the limit of ",
-                 memory_text(host_limit_));
+  // Tables that are equal to a plan's need not be kept, or compared, again.
+  for (std::size_t index = 0; index < requests.size(); ++index) {
+    requests[index].tables = planned->projectors[index]->tables();
   }
-  // Tables that are equal to the plan's need not be kept, or compared, again.
-  request.tables = projector->tables();
-  return {std::move(request), demand, sizes, device.planner.settings(*projector)};
+  return {std::move(requests), keeps_attenuation, demand, sizes, device.planner.settings(*planned->projectors.front())};
 }
 
 std::shared_ptr<void> Engine::reserve(const Schedule& schedule) {
@@ -166,48 +171,44 @@ std::shared_ptr<Engine::Device> Engine::take_device() {
   return {&device, [this](Device* used) {
             const std::lock_guard leaving(mutex_);
             used->busy = false;
-            peak_device_bytes_ =
-                std::max<Index>(peak_device_bytes_, used->projector ? used->projector->peak_device_bytes() : 0);
+            Index bytes = 0;
+            for (const auto& projector :
+                 used->planned ? std::set(used->planned->projectors.begin(), used->planned->projectors.end())
+                               : std::set<std::shared_ptr<const Projector>>()) {
+              bytes += projector->peak_device_bytes();
+            }
+            peak_device_bytes_ = std::max<Index>(peak_device_bytes_, bytes);
             freed_.notify_one();
           }};
 }
 
-void Engine::Device::drop_workspace() {
-  reconstructor.reset();
-  projector.reset();
-}
-
-void Engine::solve(const Schedule& schedule, const std::function<void(const Solver&)>& work) {
+void Engine::solve(const Schedule& schedule, const std::function<void(TableModel&, Index)>& work) {
   const std::shared_ptr<Device> device = take_device();
-  PlanRequest request = schedule.request;
+  bool keeps_attenuation = schedule.keeps_attenuation;
   const bool divisible = schedule.demand.division != Division::none;
   for (bool is_first_try = true;; is_first_try = false) {
-    std::shared_ptr<const Projector> projector = plan(*device, request);
-    if (projector != device->projector) {
-      device->drop_workspace();
-      device->projector = std::move(projector);
-      device->reconstructor.emplace(*device->projector);
+    if (auto wanted = plan(*device, schedule.requests, keeps_attenuation);
+        !device->planned || wanted->model.parts() != device->planned->model.parts()) {
+      device->planned = std::move(wanted);
       device->most_batch_slices = is_first_try ? std::nullopt : device->most_batch_slices;
     }
-    projector.reset();
     const Index batch = std::min(schedule.sizes.batch, device->most_batch_slices.value_or(schedule.sizes.batch));
+    TableModel& model = device->planned->model;
     try {
-      work({*device->projector, *device->reconstructor, batch});
+      work(model, batch);
       return;
     } catch (const std::exception& error) {
-      // Whatever failed may have left the workspace half made.
-      device->reconstructor.emplace(*device->projector);
+      model = TableModel(model.parts());  // Whatever failed may have left its workspace half made.
       if (dynamic_cast<const OutOfMemory*>(&error) == nullptr &&
           dynamic_cast<const std::bad_alloc*>(&error) == nullptr) {
         throw;
       }
       if (divisible && batch > 1) {
         device->most_batch_slices = batch / 2;
-        log::announce(log::Level::info, text("out of memory: trying again with ", batch / 2, " slices at a time"));
-      } else if (request.keeps_attenuation) {
+        Checks({}, listener_).note("out of memory: trying again with ", batch / 2, " slices at a time");
+      } else if (std::exchange(keeps_attenuation, false)) {
         // The last resort also frees every other plan.
-        request.keeps_attenuation = false;
-        device->drop_workspace();
+        device->planned.reset();
         device->plans.clear();
       } else {
         throw;

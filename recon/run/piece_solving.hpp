@@ -3,6 +3,7 @@
 
 #include "recon/model/job.hpp"
 #include "recon/run/engine.hpp"
+#include "recon/run/progress.hpp"
 
 namespace osem {
 
@@ -19,9 +20,9 @@ struct Findings {
   Index negative_counts = 0;
   Index negative_additive = 0;
   Index starved_slices = 0;
-  Index first_starved = 0;  ///< As the file counts its slices.
+  Index first_starved = 0;  ///< On the job's grid.
   Index held_slices = 0;
-  double sampled_counts = 0;  ///< In a few views.
+  double net_counts = 0;
   double starved_counts = 0;  ///< Those of them that are in starved slices.
   RowFit brightest{};
   std::vector<double> log_likelihoods{};  ///< For each iteration, if they were asked for.
@@ -33,9 +34,10 @@ struct Findings {
   static Findings from_line(const std::string& line);
 };
 
-/// Reports them to the checks, which throw for a refusal. Logs the likelihoods too, which solve_piece() has logged
-/// already if it had the whole stack.
-void log_findings(const Job& job, const Findings& findings);
+/// To the checks, which throw for a refusal.
+void report_findings(const Job& job, const Findings& findings);
+
+void note_likelihood(const Job& job, Index iteration, double likelihood);
 
 /// What a run takes besides the job.
 struct Extras {
@@ -50,11 +52,8 @@ struct Solved {
   Index iterations = 0;  ///< How many were run.
 };
 
-/// The scan holds these slices of the job's.
-Solved solve_piece(Engine& engine, const Schedule& schedule, const Job& job, const Scan& scan, Range slices,
+/// The scans are for these slices of the job's. It notes the likelihoods if that is all of them.
+Solved solve_piece(Engine& engine, const Schedule& schedule, const Job& job, std::span<const Scan> scans, Range slices,
                    const Extras& extras, const Advance& advance);
-
-/// The kept slices of an image of these slices, with those that are not shown set to 0, in the calibration's units.
-Image calibrated(const Job& job, Image image, Range slices);
 
 }  // namespace osem

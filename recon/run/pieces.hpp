@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "projector/projector.hpp"
+#include "recon/footprint.hpp"
 
 namespace osem {
 
@@ -41,8 +41,8 @@ struct PieceSizes {
   bool fits = false;
 };
 
-/// The fastest sizes that fit; if none do, those that come nearest.
-PieceSizes fit_pieces(const Projector& projector, const Demand& demand, const Supply& supply);
+/// The fastest sizes that fit; if none do, those that come nearest. `rows` are those of each whole scan.
+PieceSizes fit_pieces(const TableModel& model, std::span<const Index> rows, const Demand& demand, const Supply& supply);
 
 /// Pieces of at most `size` slices that cover what `done` leaves of `all`.
 std::vector<Range> missing_pieces(Range all, std::vector<Range> done, Index size);

@@ -6,8 +6,8 @@
 
 namespace osem {
 
-Planner::Planner(const BackendOptions& options, MakeProjector make, bool announces)
-    : options_(options), make_(std::move(make)), announced_(!announces) {
+Planner::Planner(const BackendOptions& options, Listener listener, MakeProjector make)
+    : options_(options), make_(std::move(make)), listener_(std::move(listener)) {
   if (options.device.all) {
     throw InputError("{device} all is for recon and batch, which can share out their work: give one GPU's index");
   }
@@ -21,16 +21,7 @@ Planner::Planner(const BackendOptions& options, MakeProjector make, bool announc
 }
 
 Backend Planner::backend() const {
-  if (!why_no_cuda_.valid()) {
-    return options_.backend;
-  }
-  return why_no_cuda_.get() && options_.backend == Backend::automatic ? Backend::cpu : Backend::cuda;
-}
-
-void Planner::check() const {
-  if (options_.backend == Backend::cuda && why_no_cuda_.get()) {
-    throw InputError("{backend} cuda cannot be used: ", *why_no_cuda_.get(), "; use {backend} cpu");
-  }
+  return why_no_cuda_.valid() ? choose_backend(options_.backend, why_no_cuda_.get()) : options_.backend;
 }
 
 std::unique_ptr<Projector> Planner::plan(const Tables& tables, const Subsets& subsets, Index slices, Index iterations,
@@ -42,9 +33,9 @@ std::unique_ptr<Projector> Planner::plan(const Tables& tables, const Subsets& su
                                                 .threads = static_cast<int>(options_.threads.value_or(0)),
                                                 .device = static_cast<int>(options_.device.index.value_or(0)),
                                                 .attenuation_cache_bytes = attenuation_cache_bytes});
-  if (!std::exchange(announced_, true)) {
+  if (const Listener listener = std::exchange(listener_, {})) {
     const std::optional<std::string> reason = why_no_cuda_.valid() ? why_no_cuda_.get() : std::nullopt;
-    log::announce(log::Level::info, text("back end: ", projector->description(), reason ? ", because " + *reason : ""));
+    listener(Level::info, text("back end: ", projector->description(), reason ? ", because " + *reason : ""));
   }
   return projector;
 }

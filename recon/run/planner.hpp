@@ -5,7 +5,7 @@
 #include <future>
 #include <memory>
 
-#include "recon/model/study.hpp"
+#include "recon/model/recon_options.hpp"
 
 namespace osem {
 
@@ -14,17 +14,15 @@ using MakeProjector = std::function<std::unique_ptr<Projector>(const Tables&, co
 class Planner {
  public:
   /// Make it before reading files: it creates the CUDA context on another thread meanwhile.
-  explicit Planner(const BackendOptions& options, MakeProjector make = make_projector, bool announces = true);
+  explicit Planner(const BackendOptions& options, Listener listener = {}, MakeProjector make = make_projector);
 
-  /// The counts are the whole job's. The first call waits for the context, and logs which back end it is.
+  /// The counts are the whole job's. The first call waits for the context, and says which back end it is.
   std::unique_ptr<Projector> plan(const Tables& tables, const Subsets& subsets, Index slices, Index iterations,
                                   std::optional<Index> attenuation_cache_bytes = {});
   /// A plan with each view in it once, for plain projection.
   std::unique_ptr<Projector> plan_all_views(const Tables& tables, Index slices);
 
-  /// Throws InputError if the back end that was asked for cannot be used.
-  void check() const;
-  /// What `automatic` came to.
+  /// What `automatic` came to. Throws InputError if the back end that was asked for cannot be used.
   [[nodiscard]] Backend backend() const;
   /// To record in an output.
   [[nodiscard]] Attributes settings(const Projector& projector) const;
@@ -33,7 +31,7 @@ class Planner {
   BackendOptions options_;
   MakeProjector make_;
   std::shared_future<std::optional<std::string>> why_no_cuda_;
-  bool announced_;
+  Listener listener_;  ///< Until it has been told which back end it is.
 };
 
 }  // namespace osem

@@ -9,8 +9,8 @@
 
 #include "data/compare.hpp"
 #include "data/slices.hpp"
-#include "projector/projection.hpp"
 #include "data/support/stopwatch.hpp"
+#include "projector/projection.hpp"
 
 namespace osem {
 namespace {
@@ -68,10 +68,10 @@ double adjoint_error(std::span<const float> x, std::span<const float> projected,
 
 /// A job's projector, and one for plain projection, which is the same one unless the subsets skip or repeat a view.
 struct Plans {
-  Plans(const Job& job, const std::function<std::unique_ptr<Projector>(const Subsets&)>& plan)
-      : solving(plan(job.subsets)),
-        projecting(job.subsets.uses_each_view_once() ? solving
-                                                     : plan(Subsets::choose(job.subsets.views(), {}, std::nullopt))) {}
+  Plans(const Subsets& subsets, const std::function<std::unique_ptr<Projector>(const Subsets&)>& plan)
+      : solving(plan(subsets)),
+        projecting(subsets.uses_each_view_once() ? solving : plan(Subsets::choose(subsets.views(), {}, std::nullopt))) {
+  }
 
   std::shared_ptr<const Projector> solving;
   std::shared_ptr<const Projector> projecting;
@@ -118,7 +118,7 @@ class SubStack {
  public:
   SubStack(const Job& job, const Operands& whole, Range slices)
       : in_file_{job.slices.begin + slices.begin, job.slices.begin + slices.end},
-        scan_(load_scan(job, job.source().time_slots().begin, in_file_)),
+        scan_(job.peaks.front().load(job.scan().time_slots().begin, in_file_)),
         x_(copy_slices(whole.x, slices)),
         y_(whole.y.subspan(slices.begin * (scan_.shape().size() / slices.size()), scan_.shape().size())),
         options_(job, in_file_) {}
@@ -141,11 +141,10 @@ struct Sample {
 };
 
 Sample sample_slices(const Job& job, const Operands& whole, const AllTimedValues& fast, const Plans& reference,
-                     std::optional<Index> count) {
+                     std::optional<Index> count, const Advance& advance) {
   const Index slices = job.slices.size();
   Sample sample;
-  ProgressBar bar;
-  const auto progress = by_fractions(bar.advance());
+  const auto progress = by_fractions(advance);
   const Stopwatch stopwatch;
   for (const Index slice : sampling_order(whole.scan)) {
     run_all(reference, SubStack(job, whole, {slice, slice + 1}).inputs(), sample.want);
@@ -202,16 +201,18 @@ Sample sample_slab(const Job& job, const Operands& whole, const Plans& fast, con
 
 }  // namespace
 
-Validation validate(const Job& job, const Scan& scan, Planner& planner, std::optional<Index> sample) {
+Validation validate(const Job& job, Planner& planner, std::optional<Index> sample, const Advance& advance) {
+  const Peak& peak = job.peaks.front();
+  const Scan scan = peak.load(job.scan().time_slots().begin, job.slices);
   const Index slices = job.slices.size();
   const bool coupled = job.couples_slices();
-  const Plans fast(job, [&](const Subsets& subsets) {
-    return planner.plan(job.tables, subsets, job.slices.size(), job.algorithm.iterations);
+  const Plans fast(peak.subsets, [&](const Subsets& subsets) {
+    return planner.plan(peak.tables(), subsets, job.slices.size(), job.algorithm.iterations);
   });
-  const Plans reference(job, [&](const Subsets& subsets) {
-    return make_projector(job.tables, subsets, {.backend = Backend::reference, .slices = slices});
+  const Plans reference(peak.subsets, [&](const Subsets& subsets) {
+    return make_projector(peak.tables(), subsets, {.backend = Backend::reference, .slices = slices});
   });
-  const ImageShape image_shape{slices, job.tables.shape().ny, job.tables.shape().nx};
+  const ImageShape image_shape{slices, peak.tables().shape().ny, peak.tables().shape().nx};
   const Image x(image_shape, random_values(image_shape.size(), 1));
   const Buffer<float> y = random_values(scan.shape().size(), 2);
   const PieceOptions options(job, job.slices);
@@ -220,7 +221,7 @@ Validation validate(const Job& job, const Scan& scan, Planner& planner, std::opt
   AllTimedValues whole;
   run_all(fast, inputs, whole);
   Sample checked = coupled ? sample_slab(job, inputs, fast, reference, sample)
-                           : sample_slices(job, inputs, whole, reference, sample);
+                           : sample_slices(job, inputs, whole, reference, sample, advance);
   const Index count = std::ssize(checked.slices);
   const auto compare = [&](std::size_t operation) {
     const TimedValues& want = checked.want[operation];

@@ -5,6 +5,7 @@
 
 #include "recon/model/job.hpp"
 #include "recon/run/planner.hpp"
+#include "recon/run/progress.hpp"
 
 namespace osem {
 
@@ -23,10 +24,11 @@ struct Validation {
   double adjoint_error = 0;  ///< Between <A x, y> and <x, A' y>: the worst slice's, or a coupled stack's.
 };
 
+/// It takes the first time slot of the first photopeak.
 /// The fast back end does the whole stack, as `recon` would. The reference does `sample` slices, or by default as many
 /// as it can in about half a minute, and at least one. Projections are of seeded random values, so that they reach
 /// every entry of the tables. Coupled slices cannot be sampled one by one, so both back ends do one slab of them, and
 /// the whole stack is checked for adjointness.
-Validation validate(const Job& job, const Scan& scan, Planner& planner, std::optional<Index> sample);
+Validation validate(const Job& job, Planner& planner, std::optional<Index> sample, const Advance& advance);
 
 }  // namespace osem

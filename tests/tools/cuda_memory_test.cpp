@@ -5,9 +5,9 @@
 #include <future>
 
 #include "projector/cuda/check.hpp"
-#include "projector/gpu_arrays.hpp"
-#include "tests/support/backends.hpp"
+#include "projector/kept_device.hpp"
 #include "recon/run/engine.hpp"
+#include "tests/support/backends.hpp"
 
 namespace osem::testing {
 namespace {

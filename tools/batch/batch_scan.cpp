@@ -1,15 +1,17 @@
 #include "tools/batch/batch_scan.hpp"
 
+#include "data/support/stopwatch.hpp"
+#include "io/inputs.hpp"
 #include "projector/device_lost.hpp"
 #include "tools/batch/earlier_files.hpp"
-#include "tools/support/failure.hpp"
 #include "tools/output/provenance.hpp"
+#include "tools/support/failure.hpp"
 
 namespace osem {
 
-ReconOptions options_for(const BatchOptions& options, const ListedScan& scan) {
-  ReconOptions own = options.recon;
-  own.scans = {scan.file};
+Request request_for(const BatchOptions& options, const ListedScan& scan) {
+  Request own = options.recon;
+  own.study.beds = {scan_file(scan.file)};
   std::ranges::find(own.given, "scan", &GivenFlag::name)->words = {scan.file.string()};
   const auto named = [&](const std::string& ending) { return options.folder / (scan.stem + ending); };
   own.output.image = named(options.ending);
@@ -22,7 +24,7 @@ BatchScans::BatchScans(const BatchOptions& options, const std::vector<ListedScan
                        RunInputs shared, Engine& engine)
     : options_(options), inputs_(&inputs), shared_(std::move(shared)), engine_(&engine) {
   // Each scan copies the options, which must not take longer in a larger batch.
-  options_.recon.scans.clear();
+  options_.recon.study.beds.clear();
   std::ranges::find(options_.recon.given, "scan", &GivenFlag::name)->words.clear();
   for (const ListedScan& scan : all) {
     by_stem_[scan.stem] = scan.file;
@@ -30,19 +32,19 @@ BatchScans::BatchScans(const BatchOptions& options, const std::vector<ListedScan
 }
 
 void BatchScans::check_names(const OutputNames& names, const ListedScan& scan, bool is_time_slot) const {
-  for (const FilePath& file : given_paths({is_time_slot ? names.image : std::nullopt, names.deviation})) {
+  for (const std::optional<FilePath>& own : {is_time_slot ? names.image : std::nullopt, names.deviation}) {
+    const FilePath file = own.value_or("");
     const std::string name = file.filename().string();
     if (const auto other = by_stem_.find(name.substr(0, name.size() - options_.ending.size()));
-        other != by_stem_.end()) {
+        own && other != by_stem_.end()) {
       throw InputError(file.string(), ": would be written for both ", scan.file.string(), " and ",
                        other->second.string(), ": rename one");
     }
   }
 }
 
-void BatchScans::reconstruct(const ListedScan& scan, const Advance& advance, const log::Recording& recording,
-                             Outcome& outcome) {
-  const ReconOptions options = options_for(options_, scan);
+void BatchScans::reconstruct(const ListedScan& scan, const Advance& advance, Outcome& outcome) {
+  const Request options = request_for(options_, scan);
   const RunInputs inputs = RunInputs{scan.file}.with(shared_);
   const std::vector<Measurement> sources = open_beds(options);
   const Attributes made_from = provenance("recon", options.given, inputs, checksums_);
@@ -71,12 +73,7 @@ void BatchScans::reconstruct(const ListedScan& scan, const Advance& advance, con
   }
   if (!outputs.empty()) {
     run_reconstruction(options, sources, outputs,
-                       {.engine = *engine_,
-                        .tables = tables_,
-                        .alone = false,
-                        .advance = advance,
-                        .provenance = [&] { return Attributes(made_from); },
-                        .recording = &recording});
+                       {*engine_, {.is_alone = false}, advance, [&] { return Attributes(made_from); }});
   }
   outcome.status = outputs.empty() ? Status::skipped : Status::done;
 }
@@ -86,7 +83,7 @@ Outcome BatchScans::run(const ListedScan& scan, const Advance& advance) {
   const log::Recording recording(log::Recording::Mode::withhold);
   Outcome outcome;
   try {
-    reconstruct(scan, advance, recording, outcome);
+    reconstruct(scan, advance, outcome);
   } catch (const DeviceLost&) {
     throw;
   } catch (const std::exception& error) {
@@ -96,8 +93,8 @@ Outcome BatchScans::run(const ListedScan& scan, const Advance& advance) {
     outcome.warnings = recording.warnings();
   }
   for (const log::Message& message : recording.messages()) {
-    if (message.level < log::Level::warning) {
-      log::announce(log::Level::detail, text(scan.stem, ": ", message.words));
+    if (message.level < Level::warning) {
+      log::announce(Level::detail, text(scan.stem, ": ", message.words));
     }
   }
   outcome.seconds = stopwatch.seconds();

@@ -10,7 +10,7 @@
 namespace osem {
 
 struct BatchOptions {
-  ReconOptions recon{};  ///< Its scans are the files, folders and lists as they were given.
+  Request recon{};  ///< Its scans are the files, folders and lists as they were given.
   FilePath folder{};
   std::string ending = ".h5";
   bool previews = false;
@@ -19,8 +19,8 @@ struct BatchOptions {
   std::optional<Shard> shard{};
 };
 
-/// The options with which `osem recon` would make a scan's files.
-ReconOptions options_for(const BatchOptions& options, const ListedScan& scan);
+/// The request with which `osem recon` would make a scan's files.
+Request request_for(const BatchOptions& options, const ListedScan& scan);
 
 /// What a batch's scans share. Any thread may call it.
 class BatchScans {
@@ -33,14 +33,13 @@ class BatchScans {
   [[nodiscard]] Outcome run(const ListedScan& scan, const Advance& advance);
 
  private:
-  void reconstruct(const ListedScan& scan, const Advance& advance, const log::Recording& recording, Outcome& outcome);
+  void reconstruct(const ListedScan& scan, const Advance& advance, Outcome& outcome);
   void check_names(const OutputNames& names, const ListedScan& scan, bool is_time_slot) const;
 
   BatchOptions options_;
   BatchInputs* inputs_;
   RunInputs shared_;
   Engine* engine_;
-  TableCache tables_;
   Checksums checksums_;
   std::map<std::string, FilePath> by_stem_;
 };

@@ -51,7 +51,7 @@ bool is_own_output(const FilePath& file) {
 }
 
 EarlierFiles judge_earlier_files(const OutputNames& names, const std::string& fingerprint,
-                                 const ReconOutputOptions& options) {
+                                 const OutputOptions& options) {
   EarlierFiles earlier{.are_finished = true};
   const auto is_there = [&](const std::optional<FilePath>& file) {
     const bool found = file && exists(*file);

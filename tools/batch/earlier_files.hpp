@@ -16,6 +16,6 @@ struct EarlierFiles {
 /// For a run without --force. Throws InputError if a file is there that it may not replace: any but those of a run with
 /// this fingerprint, and osem's own earlier previews and reports beside such an image.
 EarlierFiles judge_earlier_files(const OutputNames& names, const std::string& fingerprint,
-                                 const ReconOutputOptions& options);
+                                 const OutputOptions& options);
 
 }  // namespace osem

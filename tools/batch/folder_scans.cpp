@@ -97,24 +97,24 @@ std::vector<FilePath> scans_in(const FilePath& folder, const std::set<FileIdenti
   std::vector<FilePath> unknown;
   for (const FilePath& file : entries) {
     std::error_code error;
-    const auto leave_out = [&](log::Level level, const char* cause) {
+    const auto leave_out = [&](Level level, const char* cause) {
       log::write(level, text(file.string(), ": is left out: ", cause));
     };
     if (is_among(known, file)) {
-      leave_out(log::Level::detail, "a flag names it");
+      leave_out(Level::detail, "a flag names it");
       readable.push_back(file);
     } else if (is_hidden(file)) {
-      leave_out(log::Level::info, "it is hidden");
+      leave_out(Level::info, "it is hidden");
     } else if (is_directory(file, error)) {
-      leave_out(log::Level::warning, "folders in a folder are not searched, so name it too if it holds scans");
+      leave_out(Level::warning, "folders in a folder are not searched, so name it too if it holds scans");
     } else if (holds_outputs && is_own_output(file)) {
-      leave_out(log::Level::detail, "it is an output");
+      leave_out(Level::detail, "it is an output");
       readable.push_back(file);
     } else if (is_scan_file(file)) {
       scans.push_back(file);
       readable.push_back(file);
     } else if (is_index(file) || is_plain_text(file)) {
-      leave_out(log::Level::info, "it is an index or text");
+      leave_out(Level::info, "it is an index or text");
     } else {
       unknown.push_back(file);
     }

@@ -1,20 +1,23 @@
 #include <iostream>
 #include <set>
 
+#include "data/support/stopwatch.hpp"
 #include "io/files.hpp"
 #include "projector/device_lost.hpp"
+#include "recon/run/sharing.hpp"
 #include "tools/batch/batch_scan.hpp"
 #include "tools/commands/commands.hpp"
-#include "tools/flags/peak_options.hpp"
-#include "tools/flags/shared_flags.hpp"
+#include "tools/flags/request.hpp"
 #include "tools/mpi/agreement.hpp"
-#include "recon/run/sharing.hpp"
+#include "tools/mpi/launch.hpp"
+#include "tools/support/progress_bar.hpp"
 #include "tools/support/signals.hpp"
 
 namespace osem {
 namespace {
 
-std::string parse_ending(std::string_view word) {
+std::string parse_ending(const Value& value) {
+  const std::string word = value.word();
   std::string ending = text(word.starts_with('.') ? "" : ".", word);
   try {
     check_output_format("image" + ending);
@@ -34,10 +37,20 @@ void declare_batch(Flags& flags, BatchOptions& options) {
   flags.add_switch("--reports", options.reports, "Write each one's report, as STEM.html").unrecorded();
   add_identifiers_flags(flags, options.recon.output);
   flags.add("--results", "FILE.csv", options.results, parse_path, "Default: DIR/results.csv").unrecorded();
-  flags.add("--shard", "I/N", options.shard, parse_shard, "Only every Nth scan, from the Ith, counted from 0")
+  flags
+      .add(
+          "--shard", "I/N", options.shard, +[](const Value& value) { return parse_shard(value.word()); },
+          "Only every Nth scan, from the Ith, counted from 0")
       .unrecorded();
   add_force_flag(flags, options.recon.output.force);
   add_recon_flags(flags, options.recon, "Scans, folders of scans, or .txt and .csv lists of them");
+}
+
+/// The files, folders and lists as they were given.
+std::vector<FilePath> sources_of(const BatchOptions& options) {
+  std::vector<FilePath> sources;
+  std::ranges::transform(options.recon.study.beds, std::back_inserter(sources), &ScanInput::name);
+  return sources;
 }
 
 FilePath results_path(const BatchOptions& options) {
@@ -52,7 +65,7 @@ ScanList find_scans(const BatchOptions& options, const Ranks& ranks, const RunIn
   if (ranks.is_first()) {
     std::vector<FilePath> others = shared.files();
     others.push_back(options.folder);
-    const ScanList found = list_scans(options.recon.scans, others, options.folder);
+    const ScanList found = list_scans(sources_of(options), others, options.folder);
     for (const ListedScan& scan : found.scans) {
       words.insert(words.end(), {scan.file.string(), scan.stem});
     }
@@ -77,8 +90,8 @@ std::vector<ListedScan> own_shard(const std::vector<ListedScan>& all, const Shar
 
 /// A file that every scan needs is reported once, and before any work.
 RunInputs shared_inputs(const BatchOptions& options) {
-  ReconOptions without_scans = options.recon;
-  without_scans.scans.clear();
+  Request without_scans = options.recon;
+  without_scans.study.beds.clear();
   const std::vector<FilePath> files = input_files(without_scans);
   for (const FilePath& file : files) {
     if (std::error_code error; !exists(file, error)) {
@@ -105,7 +118,7 @@ class Commentary {
     }
     const std::string count = text("[", ++finished_, "/", scans_, "] ");
     if (outcome.status == Status::failed) {
-      log::write(log::Level::error, count + "failed: " + named(outcome.error));
+      log::write(Level::error, count + "failed: " + named(outcome.error));
     } else {
       log::info(
           count, to_word(outcome.status), ": ", name,
@@ -128,12 +141,12 @@ std::string summary(ResultsTable& table, double seconds) {
 
 Exit run_on(const Ranks& ranks, const BatchOptions& options) {
   const Stopwatch stopwatch;
-  check_options(options_for(options, {"scan", "scan"}));
+  check_request(request_for(options, {"scan", "scan"}));
   const RunInputs shared = shared_inputs(options);
-  Engine engine(options.recon.job.running, ranks.place());
+  Engine engine(options.recon.options.running, log::announce, ranks.place());
   check_agreement(ranks, options.recon.given, engine);
   const ScanList all = find_scans(options, ranks, shared);
-  BatchInputs inputs(all, options.recon.scans);
+  BatchInputs inputs(all, sources_of(options));
   const std::vector<ListedScan> scans = own_shard(all.scans, options.shard.value_or(Shard{}));
   const Index lanes = engine.lanes();
 
@@ -149,7 +162,7 @@ Exit run_on(const Ranks& ranks, const BatchOptions& options) {
     table.emplace(results_path(options), scans, inputs, shared, options.recon.output.force);
     last_words.emplace([&] {
       table->save();
-      log::announce(log::Level::error, "interrupted: " + summary(*table, stopwatch.seconds()));
+      log::announce(Level::error, "interrupted: " + summary(*table, stopwatch.seconds()));
     });
   }
   std::ignore = ranks.broadcast({"ready"});
@@ -186,7 +199,7 @@ Exit run_on(const Ranks& ranks, const BatchOptions& options) {
     share(ranks, {std::ssize(scans), lanes, work, collect});
   } catch (const DeviceLost&) {
     if (table) {
-      log::announce(log::Level::error, "stopped: " + summary(*table, stopwatch.seconds()));
+      log::announce(Level::error, "stopped: " + summary(*table, stopwatch.seconds()));
       table->save();
     }
     throw;
@@ -196,7 +209,7 @@ Exit run_on(const Ranks& ranks, const BatchOptions& options) {
   }
   log::status("");
   log::detail("plans made: ", engine.plans_made());
-  engine.log_peak_memory();
+  log_peak_memory(engine);
   std::cout << summary(*table, stopwatch.seconds()) << std::endl;
   table->save();
   return table->count(Status::failed) > 0 ? Exit::failure : Exit::success;
@@ -204,7 +217,7 @@ Exit run_on(const Ranks& ranks, const BatchOptions& options) {
 
 Exit run_batch(const BatchOptions& options) {
   Exit status = Exit::success;
-  with_ranks(!options.recon.job.running.no_mpi, [&](const Ranks& ranks) { status = run_on(ranks, options); });
+  with_ranks(!options.recon.no_mpi, [&](const Ranks& ranks) { status = run_on(ranks, options); });
   return status;
 }
 

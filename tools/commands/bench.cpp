@@ -3,14 +3,14 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "data/support/stopwatch.hpp"
+#include "recon/run/demand.hpp"
 #include "tools/commands/commands.hpp"
-#include "tools/flags/shared_flags.hpp"
-#include "tools/support/log.hpp"
+#include "tools/flags/request.hpp"
 #include "tools/output/provenance.hpp"
 #include "tools/output/recon_output.hpp"
-#include "recon/run/demand.hpp"
-#include "tools/solving/uncertainty.hpp"
-#include "data/support/stopwatch.hpp"
+#include "tools/output/reconstruction.hpp"
+#include "tools/support/log.hpp"
 
 namespace osem {
 namespace {
@@ -18,7 +18,7 @@ namespace {
 constexpr Index usual_repeats = 5;
 
 struct BenchOptions {
-  ReconOptions recon;
+  Request recon;
   Index repeats = usual_repeats;
 };
 
@@ -27,7 +27,7 @@ void declare_bench(Flags& flags, BenchOptions& options) {
       .unrecorded();
   add_image_output_flags(flags, options.recon.output, false);
   add_identifiers_flag(flags, options.recon.output.identifiers);
-  add_recon_flags(flags, options.recon, "The scan");
+  add_recon_flags(flags, options.recon, "The scan, or one for each bed position");
 }
 
 template <class Measure>
@@ -39,78 +39,70 @@ double median_of(Index repeats, Measure measure) {
 }
 
 double time_planning(const BenchOptions& options, const Job& job) {
-  Planner planner(options.recon.job.running, make_projector, false);
-  const auto plan = [&] { return planner.plan(job.tables, job.subsets, job.slices.size(), job.algorithm.iterations); };
-  std::unique_ptr<Projector> projector = plan();
-  return median_of(options.repeats, [&] {
-    projector.reset();
+  Planner planner(options.recon.options.running);
+  const auto plan = [&] {
+    std::vector<std::unique_ptr<Projector>> plans;
     const Stopwatch stopwatch;
-    projector = plan();
+    for (const PlanRequest& own : plan_requests(job)) {
+      plans.push_back(planner.plan(own.tables, own.subsets, own.slices, own.iterations));
+    }
     return stopwatch.milliseconds();
-  });
+  };
+  plan();
+  return median_of(options.repeats, plan);
 }
 
 Exit run_bench(const BenchOptions& bench) {
-  const ReconOptions& options = bench.recon;
-  check_options(options);
-  if (options.scans.size() > 1) {
-    throw InputError(text(options.scans.size()), " scans are given, but bench times one");
-  }
-  const log::Recording recording(log::Recording::Mode::copy);
-  const RunInputs inputs(input_files(options));
-  const ReconOutput output(options, {options, ""}, inputs, options.output.force);
-  Engine engine(options.job.running);
-  TableCache tables;
-  const Examination examination(options, open_beds(options), tables);
-  const Job& job = examination.beds().front();
-  const Index time_slot = job.source().time_slots().begin;
+  const Request& request = bench.recon;
+  const ReconOptions& options = request.options;
+  check_request(request);
+  const RunInputs inputs(input_files(request));
+  const ReconOutput output(request, {request, ""}, inputs, request.output.force);
+  Engine engine(options.running, log::announce);
+  const Run run(load_job(open_beds(request), options), options.results, engine,
+                {.is_alone = false, .holds_scan = true});
+  const Job& job = run.job();
+  const Index time_slot = job.scan().time_slots().begin;
   const double plan_ms = time_planning(bench, job);
-  Demand demand = demand_of(job, options, true);
-  demand.division = std::max(demand.division, Division::batches);
-  const Schedule schedule = engine.schedule(plan_request(job), demand, 1, 1);
-  std::array beds{SolvedBed{&schedule, load_scan(job, time_slot, job.slices)}};
 
+  const std::vector<Scan> scans = job.load(time_slot, job.slices);
   const PieceOptions piece(job, job.slices);
   std::optional<Reconstruction> result;
   const auto solve = [&](bool time_solve) {
     const Stopwatch stopwatch;
-    engine.solve(schedule, [&](const Solver& solver) {
+    engine.solve(run.schedule(), [&](TableModel& model, Index batch_slices) {
       OsemOptions algorithm = piece.get();
-      algorithm.batch_slices = solver.batch_slices;
+      algorithm.batch_slices = batch_slices;
       algorithm.time_solve = time_solve;
-      result = solver.reconstructor.run(beds.front().scan, algorithm);
+      result = reconstruct({model, scans}, algorithm);
     });
     return time_solve ? result->solve_ms : stopwatch.milliseconds();
   };
   solve(false);
   const double solve_ms = median_of(bench.repeats, [&] { return solve(true); });
   const double scan_ms = median_of(bench.repeats, [&] { return solve(false); });
-  beds.front().iterations = result->iterations;
-  std::optional<Uncertainty> uncertainty;
+
+  Result finished = run.finish(time_slot, job.calibrated(result->image, job.slices));
   const double uncertainty_ms = !options.results.replicates ? 0 : median_of(bench.repeats, [&] {
     const Stopwatch stopwatch;
-    uncertainty = bootstrap(engine, examination, beds, time_slot, options.results, [](double /*share*/) {});
+    run.add_uncertainty(finished, time_slot, scans, result->iterations, {});
     return stopwatch.milliseconds();
   });
-  if (options.output.image || options.output.preview) {
-    const Attributes settings =
-        with_warnings(merged(schedule.settings, provenance("recon", options.given, inputs)), recording.warnings());
-    output.write(examination,
-                 collect_results(examination, examination.finish({result->image}), std::move(uncertainty),
-                                 merged(examination.settings(time_slot), settings)),
-                 {}, {});
+  if (request.output.image || request.output.preview) {
+    finished.settings = with_record(finished.settings, provenance("recon", request.given, inputs));
+    output.write(finished, {});
   }
 
   constexpr double bytes_per_mb = 1e6;
-  const TableShape& shape = job.tables.shape();
+  const TableShape& shape = job.peaks.front().tables().shape();
   nlohmann::ordered_json report{{"backend", to_word(engine.backend())},
-                                {"description", find_text(schedule.settings, "backend_description")},
+                                {"description", find_text(run.schedule().settings, "backend_description")},
                                 {"plan_ms", plan_ms},
                                 {"solve_ms", solve_ms},
                                 {"scan_ms", scan_ms},
                                 {"peak_device_mb", static_cast<double>(engine.peak_device_bytes()) / bytes_per_mb},
                                 {"iterations", result->iterations},
-                                {"subsets", job.subsets.count()},
+                                {"subsets", job.subsets()},
                                 {"repeats", bench.repeats},
                                 {"sizes",
                                  {{"slices", job.slices.size()},

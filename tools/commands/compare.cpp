@@ -4,12 +4,13 @@
 #include <iostream>
 
 #include "io/files.hpp"
-#include "tools/commands/commands.hpp"
-#include "tools/commands/lenient_checks.hpp"
-#include "tools/flags/shared_flags.hpp"
-#include "tools/support/log.hpp"
+#include "io/inputs.hpp"
 #include "recon/model/measurement.hpp"
 #include "recon/model/patient_grid.hpp"
+#include "tools/commands/commands.hpp"
+#include "tools/commands/lenient_checks.hpp"
+#include "tools/flags/request.hpp"
+#include "tools/support/log.hpp"
 
 namespace osem {
 namespace {
@@ -18,7 +19,7 @@ struct CompareOptions {
   FilePath got;
   FilePath want;
   std::optional<double> tolerance;
-  StackOptions stack;
+  Study stack;
   std::vector<Check> accepted;
 };
 
@@ -41,13 +42,13 @@ Stack image_stack(const Image& image) {
   return {"an image", {shape.slices, shape.ny, shape.nx}, {image.values().begin(), image.values().end()}};
 }
 
-Stack read_stack(const FilePath& file, const FileSummary& summary, const StackOptions& choice) {
+Stack read_stack(const FilePath& file, const FileSummary& summary, const Study& choice) {
   if (!summary.has_scan) {
     return image_stack(read_image(file));
   }
-  Measurement scan = open_measurement(file, {}, {}, lenient_checks());
+  Measurement scan = open_measurement(scan_file(file), {}, lenient_checks());
   // The choice is for whichever of the two files offers one.
-  scan.choice.window = scan.acquisition().windows.size() > 1 ? choice.window : std::nullopt;
+  scan.peak.window = scan.acquisition().windows.size() > 1 ? choice.photopeaks.front().window : std::nullopt;
   const Index slots = scan.acquisition().time_slots;
   if (slots > 1 && choice.time_slot.value_or(slots + 1) > slots) {
     throw InputError(file.string(), ": has ", slots, " time slots: choose one with --time-slot");

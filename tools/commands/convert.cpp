@@ -1,13 +1,13 @@
 #include "data/placement.hpp"
 #include "io/files.hpp"
+#include "io/inputs.hpp"
+#include "recon/model/geometry_overrides.hpp"
 #include "tools/commands/commands.hpp"
 #include "tools/commands/lenient_checks.hpp"
-#include "tools/flags/recon_options.hpp"
-#include "tools/flags/shared_flags.hpp"
-#include "tools/support/log.hpp"
-#include "recon/model/geometry_overrides.hpp"
+#include "tools/flags/request.hpp"
 #include "tools/output/image_output.hpp"
 #include "tools/output/provenance.hpp"
+#include "tools/support/log.hpp"
 
 namespace osem {
 namespace {
@@ -22,11 +22,12 @@ struct ConvertOptions {
   std::vector<Check> accepted;
   std::optional<Content> content;
   std::optional<double> voxel_size_mm;
-  StackOptions stack;
+  Study stack;
   GeometryOptions geometry;
 };
 
-Content parse_content(std::string_view word) {
+Content parse_content(const Value& value) {
+  const std::string word = value.word();
   if (word != "scan" && word != "image") {
     throw InputError("give one of scan, image");
   }
@@ -51,8 +52,9 @@ void declare_convert(Flags& flags, ConvertOptions& options) {
 
 bool has_scan_flags(const ConvertOptions& options) {
   const GeometryOptions& geometry = options.geometry;
-  return options.stack.window || options.stack.time_slot || geometry.bin_size_mm || geometry.radius_mm ||
-         geometry.start_angle_deg || geometry.arc_deg || geometry.direction || geometry.centre_bin;
+  return options.stack.photopeaks.front().window || options.stack.time_slot || geometry.bin_size_mm ||
+         geometry.radius_mm || geometry.start_angle_deg || geometry.arc_deg || geometry.direction ||
+         geometry.centre_bin;
 }
 
 Content choose_content(const ConvertOptions& options, const FileSummary& summary) {
@@ -118,10 +120,10 @@ void convert_image(const ConvertOptions& options, const Conversion& conversion) 
 /// The chosen windows and time slots, or all of them.
 void convert_scan(const ConvertOptions& options, const Conversion& conversion, Content content,
                   const OutputFile& output) {
-  const Measurement scan = open_measurement(options.input, options.stack, {}, lenient_checks());
+  const Measurement scan = open_measurement(scan_file(options.input), options.stack, lenient_checks());
   const ScanShape& shape = scan.header.shape;
   const Range windows =
-      scan.choice.window ? Range{scan.window(), scan.window() + 1} : Range{0, std::ssize(scan.acquisition().windows)};
+      scan.peak.window ? Range{scan.window(), scan.window() + 1} : Range{0, std::ssize(scan.acquisition().windows)};
   const Range slots = scan.time_slots();
   ScanView view{shape,
                 {},

@@ -4,13 +4,14 @@
 #include "data/physics/phantom.hpp"
 #include "data/physics/table_builder.hpp"
 #include "io/files.hpp"
+#include "io/inputs.hpp"
 #include "projector/projection.hpp"
+#include "recon/model/geometry_overrides.hpp"
 #include "tools/commands/commands.hpp"
 #include "tools/commands/recon.hpp"
-#include "tools/flags/shared_flags.hpp"
-#include "tools/support/log.hpp"
-#include "recon/model/geometry_overrides.hpp"
+#include "tools/flags/request.hpp"
 #include "tools/output/image_output.hpp"
+#include "tools/support/log.hpp"
 
 namespace osem {
 namespace {
@@ -51,7 +52,7 @@ FilePath make_folder(const std::optional<FilePath>& chosen) {
 }
 
 /// Always on the CPU, so that every back end reconstructs the same scan.
-void simulate(const ImageOutput& phantom_file, const OutputFile& scan_file, const BackendOptions& running) {
+void simulate_chest(const ImageOutput& phantom_file, const OutputFile& scan_file, const BackendOptions& running) {
   const ScanGeometry geometry = apply_overrides({.slice_size_mm = bin_size_mm}, scan_shape.views, orbit);
   const Index side = scan_shape.bins;
   const Image phantom = make_phantom({scan_shape.slices, side, side});
@@ -70,21 +71,20 @@ void simulate(const ImageOutput& phantom_file, const OutputFile& scan_file, cons
 Exit run_demo(const DemoOptions& options) {
   const FilePath folder = make_folder(options.folder);
   const FilePath picture = options.preview.value_or(folder / "image.png");
-  ReconOptions recon;
-  recon.scans = {folder / "scan.h5"};
-  recon.job.system.response.psf = response;
-  recon.job.system.response.mode = PsfMode::in_plane;
-  recon.job.algorithm.subsets = subsets;
-  recon.job.running = options.running;
-  recon.job.running.no_mpi = true;
-  recon.output = {{.image = folder / "image.h5", .preview = picture, .force = options.force}};
-  recon.given = {{"scan", {recon.scans.front().string()}, true},
+  Request recon{.study{.beds{scan_file(folder / "scan.h5")},
+                       .photopeaks{{.psf = response}},
+                       .response{.psf_mode = PsfMode::in_plane}},
+                .options{.algorithm{.subsets = subsets}, .running = options.running},
+                .output{.image = folder / "image.h5", .preview = picture, .force = options.force},
+                .no_mpi = true};
+  recon.given = {{"scan", {recon.study.beds.front().name}, true},
                  {"psf", {text(response.sigma0_mm, ",", response.slope)}},
                  {"psf-mode", {to_word(PsfMode::in_plane)}},
                  {"subsets", {text(subsets)}}};
   const OutputRules rules{.replace = options.force};
   std::ignore = ImageOutput(recon.output.image, picture, rules);  // It is checked before simulating.
-  simulate({folder / "phantom.h5", std::nullopt, rules}, {recon.scans.front(), Content::scan, rules}, options.running);
+  simulate_chest({folder / "phantom.h5", std::nullopt, rules}, {folder / "scan.h5", Content::scan, rules},
+                 options.running);
   const Exit status = run_recon(recon);
   std::cout << "Open " << picture.string() << " to see the reconstruction. To make it yourself, in " << folder.string()
             << ":\n  osem recon scan.h5 --psf " << response.sigma0_mm << ',' << response.slope

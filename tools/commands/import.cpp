@@ -2,9 +2,9 @@
 #include "io/files.hpp"
 #include "io/raw/dumps.hpp"
 #include "tools/commands/commands.hpp"
-#include "tools/flags/shared_flags.hpp"
-#include "tools/support/log.hpp"
+#include "tools/flags/request.hpp"
 #include "tools/output/provenance.hpp"
+#include "tools/support/log.hpp"
 
 namespace osem {
 namespace {
@@ -16,7 +16,10 @@ struct ImportOptions : RawDumps {
   std::vector<Check> accepted;
 };
 
-std::string parse_type(std::string_view word) { return std::string(word); }
+std::string parse_type(const Value& value) {
+  const std::string word = value.word();
+  return std::string(word);
+}
 
 void declare_import(Flags& flags, ImportOptions& options) {
   flags.record_in(options.given);

@@ -9,13 +9,14 @@
 #include "data/placement.hpp"
 #include "data/support/words.hpp"
 #include "io/files.hpp"
+#include "io/inputs.hpp"
+#include "recon/model/count_review.hpp"
 #include "tools/commands/commands.hpp"
 #include "tools/commands/lenient_checks.hpp"
-#include "tools/flags/shared_flags.hpp"
+#include "tools/flags/request.hpp"
 #include "tools/flags/starting_command.hpp"
-#include "tools/support/log.hpp"
-#include "recon/model/count_review.hpp"
 #include "tools/output/provenance.hpp"
+#include "tools/support/log.hpp"
 
 namespace osem {
 namespace {
@@ -293,7 +294,7 @@ Exit run_info(const InfoOptions& options) {
   const Checks checks{every_check(), [](const std::string& /*line*/) {}};
   std::shared_ptr<const ScanSource> source;
   if (summary.has_scan) {
-    const Measurement scan = open_measurement(options.file, {}, {}, checks);
+    const Measurement scan = open_measurement(scan_file(options.file), {}, checks);
     source = scan.source;
     hints.scan = scan.header.shape;
     command = starting_command(scan, print_scan(scan), summary.has_tables);

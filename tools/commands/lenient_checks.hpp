@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "tools/flags/shared_flags.hpp"
+#include "tools/flags/request.hpp"
 #include "tools/support/log.hpp"
 
 namespace osem {

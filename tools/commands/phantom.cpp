@@ -1,7 +1,7 @@
 #include "data/physics/phantom.hpp"
 
 #include "tools/commands/commands.hpp"
-#include "tools/flags/shared_flags.hpp"
+#include "tools/flags/request.hpp"
 #include "tools/output/image_output.hpp"
 #include "tools/output/provenance.hpp"
 
@@ -12,7 +12,7 @@ constexpr Index usual_side = 64;
 
 struct PhantomOptions {
   std::vector<GivenFlag> given;
-  ImageOutputOptions output;
+  OutputOptions output;
   GridSize size{usual_side, usual_side};
   Index slices = usual_side / 2;
   std::optional<double> voxel_size_mm;

@@ -3,55 +3,60 @@
 #include <iostream>
 
 #include "io/csv/region_table.hpp"
+#include "recon/run/demand.hpp"
 #include "tools/commands/commands.hpp"
-#include "tools/output/provenance.hpp"
 #include "tools/mpi/agreement.hpp"
+#include "tools/mpi/launch.hpp"
+#include "tools/output/provenance.hpp"
 #include "tools/output/reconstruction.hpp"
+#include "tools/support/progress_bar.hpp"
 
 namespace osem {
 namespace {
 
-void declare_recon(Flags& flags, ReconOptions& options) {
-  add_recon_output_flags(flags, options.output, true);
-  add_recon_flags(flags, options, "The scan, or one for each bed position");
+void declare_recon(Flags& flags, Request& request) {
+  add_recon_output_flags(flags, request, true);
+  add_recon_flags(flags, request, "The scan, or one for each bed position");
 }
 
-void run_on(const Ranks& ranks, const ReconOptions& options) {
-  check_options(options);
-  const RunInputs inputs = ranks.is_first() ? RunInputs(input_files(options)) : RunInputs();
+void run_on(const Ranks& ranks, const Request& request) {
+  check_request(request);
+  const RunInputs inputs = ranks.is_first() ? RunInputs(input_files(request)) : RunInputs();
   if (ranks.is_first()) {
     // The outputs' names depend on the scan's time slots, but a bad folder or ending is found first.
-    const ReconOutput possible(options, {options, ""}, inputs, true);
+    const ReconOutput possible(request, {request, ""}, inputs, true);
   }
-  const log::Recording recording(log::Recording::Mode::copy);
-  Engine engine(options.job.running, ranks.place());
-  TableCache tables;
-  check_agreement(ranks, options.given, engine);
-  const std::vector<Measurement> sources = open_beds(options);
-  Context context{.engine = engine, .tables = tables, .ranks = ranks, .recording = &recording};
+  Engine engine(request.options.running, log::announce, ranks.place());
+  check_agreement(ranks, request.given, engine);
+  const std::vector<Measurement> beds = open_beds(request);
   if (!ranks.is_first()) {
-    help_reconstruction(options, sources, context);
+    const ReconOptions options = options_for_outputs(request);
+    Job job = load_job(beds, options, &engine.tables());
+    if (const Company company{.ranks = ranks, .holds_image = false};
+        demand_of(job, options.results, company).division == Division::pieces) {
+      Run(std::move(job), options.results, engine, company).help();
+    }
     return;
   }
 
-  const std::vector<SlotOutput> outputs = claim_outputs(options, inputs, sources.front());
-  context.provenance = [&] { return provenance("recon", options.given, inputs); };
-  context.on_results = [&](Index slot, const Results& results) {
-    if (results.regions) {
+  const std::vector<SlotOutput> outputs = claim_outputs(request, inputs, beds.front());
+  const auto print_regions = [&](Index slot, const Result& result) {
+    if (result.regions) {
       log::status("");
-      std::cout << (outputs.size() > 1 ? text("time slot ", slot + 1, "\n") : "") << region_text(*results.regions);
+      std::cout << (outputs.size() > 1 ? text("time slot ", slot + 1, "\n") : "") << region_text(*result.regions);
     }
   };
   ProgressBar progress;
-  context.advance = progress.advance();
-  run_reconstruction(options, sources, outputs, context);
-  engine.log_peak_memory();
+  run_reconstruction(
+      request, beds, outputs,
+      {engine, {ranks}, progress.advance(), [&] { return provenance("recon", request.given, inputs); }, print_regions});
+  log_peak_memory(engine);
 }
 
 }  // namespace
 
-Exit run_recon(const ReconOptions& options) {
-  with_ranks(!options.job.running.no_mpi, [&](const Ranks& ranks) { run_on(ranks, options); });
+Exit run_recon(const Request& request) {
+  with_ranks(!request.no_mpi, [&](const Ranks& ranks) { run_on(ranks, request); });
   return Exit::success;
 }
 

@@ -1,10 +1,10 @@
 // `osem recon`, for the commands that end by running it.
 #pragma once
 
-#include "tools/flags/recon_options.hpp"
+#include "tools/flags/request.hpp"
 
 namespace osem {
 
-Exit run_recon(const ReconOptions& options);
+Exit run_recon(const Request& request);
 
 }  // namespace osem

@@ -1,46 +1,36 @@
 #include "io/files.hpp"
-#include "tools/commands/commands.hpp"
-#include "tools/flags/recon_options.hpp"
-#include "tools/flags/shared_flags.hpp"
-#include "tools/support/log.hpp"
 #include "recon/model/scanner.hpp"
+#include "tools/commands/commands.hpp"
+#include "tools/flags/request.hpp"
 #include "tools/output/provenance.hpp"
+#include "tools/support/log.hpp"
 
 namespace osem {
 namespace {
 
-struct TablesOptions {
-  std::vector<GivenFlag> given;
-  FilePath scan;
-  FilePath output;
-  bool force = false;
-  bool identifiers = false;
-  std::vector<Check> accepted;
-  StackOptions stack;
-  SystemOptions system;
-};
-
-void declare_tables(Flags& flags, TablesOptions& options) {
-  flags.record_in(options.given);
-  add_scan_argument(flags, options.scan);
-  flags.add("-o,--output", "FILE.h5", options.output, parse_path, "Where to save the tables").unrecorded().required =
-      true;
-  add_force_flag(flags, options.force);
-  add_identifiers_flag(flags, options.identifiers);
-  add_accept_flag(flags, options.accepted);
-  add_stack_flags(flags, options.stack);
-  add_building_flags(flags, options.system);
+void declare_tables(Flags& flags, Request& request) {
+  flags.record_in(request.given);
+  add_scan_argument(flags, request.study);
+  flags.add("-o,--output", "FILE.h5", request.output.image, parse_path, "Where to save the tables")
+      .unrecorded()
+      .required = true;
+  add_force_flag(flags, request.output.force);
+  add_identifiers_flag(flags, request.output.identifiers);
+  add_accept_flag(flags, request.options.accepted);
+  add_building_flags(flags, request);
 }
 
-Exit run_tables(const TablesOptions& options) {
+Exit run_tables(const Request& request) {
   const log::Recording recording(log::Recording::Mode::copy);
-  const RunInputs inputs(input_files(options.system, {options.scan}));
-  const OutputFile output(options.output, Content::tables, {inputs, options.force, options.identifiers});
-  const System system =
-      build_system(options.system, open_measurement(options.scan, options.stack, {}, log::checks(options.accepted)));
-  Attributes settings = merged(provenance("tables", options.given, inputs), system.settings);
-  settings.emplace("scan", options.scan.string());
-  write_tables(output, system.stored, with_warnings(settings, recording.warnings()));
+  const RunInputs inputs(input_files(request));
+  const OutputFile output(request.output.image.value_or(""), Content::tables,
+                          {inputs, request.output.force, request.output.identifiers});
+  const ScanInput& scan = request.study.beds.front();
+  const Scanner scanner =
+      build_scanner(open_measurement(scan, request.study, log::checks(request.options.accepted)), request.options.grid);
+  Attributes settings = merged(provenance("tables", request.given, inputs), scanner.settings);
+  settings.emplace("scan", scan.name);
+  write_tables(output, scanner.stored, with_warnings(settings, recording.warnings()));
   log::info("wrote ", output.path().string());
   return Exit::success;
 }

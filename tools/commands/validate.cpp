@@ -2,16 +2,18 @@
 
 #include <fmt/core.h>
 #include "data/compare.hpp"
-#include "tools/commands/commands.hpp"
-#include "tools/flags/shared_flags.hpp"
-#include "tools/support/log.hpp"
 #include "recon/run/validation.hpp"
+#include "tools/commands/commands.hpp"
+#include "tools/flags/request.hpp"
+#include "tools/output/reconstruction.hpp"
+#include "tools/support/log.hpp"
+#include "tools/support/progress_bar.hpp"
 
 namespace osem {
 namespace {
 
 struct ValidateOptions {
-  JobOptions job;
+  Request request;
   std::optional<Index> sample;
   double tolerance = accuracy_tolerance;
 };
@@ -19,8 +21,8 @@ struct ValidateOptions {
 void declare_validate(Flags& flags, ValidateOptions& options) {
   flags.add("--sample", "N", options.sample, parse_count, "Slices for the reference (default: what fits in 30 s)");
   flags.add("--tolerance", "ERROR", options.tolerance, parse_tolerance, "Exit with 1 past this error (default: 1e-4)");
-  add_scan_argument(flags, options.job.scan);
-  add_job_flags(flags, options.job);
+  add_scan_argument(flags, options.request.study);
+  add_job_flags(flags, options.request);
 }
 
 void print_row(const std::string& check, std::initializer_list<std::string> cells) {
@@ -41,14 +43,12 @@ std::string list_slices(const Validation& result, const Job& job) {
 }
 
 Exit run_validate(const ValidateOptions& options) {
-  if (options.job.running.backend == Backend::reference) {
+  if (options.request.options.running.backend == Backend::reference) {
     throw InputError("--backend reference would be compared with itself: give auto, cuda or cpu");
   }
-  Planner planner(options.job.running);
-  const Job job = load_job(
-      options.job, open_measurement(options.job.scan, options.job.stack, {}, log::checks(options.job.accepted)));
-  const Validation result =
-      validate(job, load_scan(job, job.source().time_slots().begin, job.slices), planner, options.sample);
+  Planner planner(options.request.options.running, log::announce);
+  const Job job = load_job(open_beds(options.request), options.request.options);
+  const Validation result = validate(job, planner, options.sample, ProgressBar().advance());
 
   bool passed = true;
   const auto verdict = [&](double error) {
@@ -72,7 +72,7 @@ Exit run_validate(const ValidateOptions& options) {
   std::cout << "\nThe tolerance is " << options.tolerance
             << ". Times are for the whole stack; the reference's are scaled from its slices.\n";
   if (!passed) {
-    throw std::runtime_error(text(job.source().file.string(), ": ", result.description, " is past the tolerance of ",
+    throw std::runtime_error(text(job.scan().file.string(), ": ", result.description, " is past the tolerance of ",
                                   options.tolerance, ": use another back end for this scan"));
   }
   return Exit::success;

@@ -11,22 +11,24 @@
 #include <variant>
 #include <vector>
 
-#include "tools/flags/given_flag.hpp"
+#include "tools/flags/values.hpp"
+#include "tools/support/failure.hpp"
 
 namespace osem {
-
-enum class Exit { success = 0, failure = 1, bad_input = 2 };
 
 struct Flag {
   std::string names;       ///< Such as "-o,--output"; with no dash, a positional argument.
   std::string value_name;  ///< Empty for a switch.
   std::string help;
   std::string group;
-  std::function<void(std::string_view word)> set;
-  /// Whether this word would name a file. Like `set`, it throws InputError if the word is bad.
-  std::function<bool(std::string_view word)> is_path{};
+  /// Gets each of the flag's values, and its place among them. Throws InputError if it is bad.
+  std::function<void(const Value& value, std::size_t index, std::size_t count)> set;
+  /// Whether this value would name a file. Like `set`, it throws InputError if the value is bad.
+  std::function<bool(const Value& value)> is_path{};
+  /// For a flag that takes many, where a list could be either: its values, and not the parts of one.
+  std::function<Value::List(const Value::List& given)> regroup{};
   bool required = false;
-  bool many = false;  ///< It takes one word or more, and `set` gets each in turn.
+  bool many = false;  ///< It may be given several times.
   bool recorded = true;
 
   /// For a flag that cannot change a bit of the result, and so is left out of an output's settings.
@@ -47,21 +49,22 @@ class Flags {
   void group(std::string heading) { group_ = std::move(heading); }
 
   /// When the flag is given, target = parse(its value). The target must outlive the parsing.
-  template <class Target, class Value>
-  Flag& add(const char* names, const char* value_name, Target& target, Value (*parse)(std::string_view),
+  template <class Target, class Parsed>
+  Flag& add(const char* names, const char* value_name, Target& target, Parsed (*parse)(const Value&),
             const char* help) {
-    const auto set = [&target, parse](std::string_view word) { target = parse(word); };
-    return flags_.emplace_back(Flag{names, value_name, help, group_, set, path_test(parse)});
+    return add_each(names, value_name, parse, help,
+                    [&target](Parsed own, auto... /*place*/) { target = std::move(own); });
   }
 
-  /// The flag takes several words, and the value of each is appended to the target.
-  template <class Value>
-  Flag& add_many(const char* names, const char* value_name, std::vector<Value>& target,
-                 Value (*parse)(std::string_view), const char* help) {
-    const auto append = [&target, parse](std::string_view word) { target.push_back(parse(word)); };
-    flags_.push_back({names, value_name, help, group_, append, path_test(parse)});
-    flags_.back().many = true;
-    return flags_.back();
+  /// Calls take(parse(a value), its index, their count) for each.
+  template <class Parsed, class Take>
+  Flag& add_each(const char* names, const char* value_name, Parsed (*parse)(const Value&), const char* help,
+                 Take take) {
+    const auto set = [parse, take](const Value& value, std::size_t index, std::size_t count) {
+      take(parse(value), index, count);
+    };
+    return flags_.emplace_back(
+        Flag{names, value_name, help, group_, set, [parse](const Value& value) { return holds_path(parse(value)); }});
   }
 
   Flag& add_switch(const char* names, bool& target, const char* help) {
@@ -72,7 +75,7 @@ class Flags {
   /// A switch that calls a function.
   template <class Action>
   Flag& add_action(const char* names, Action action, const char* help) {
-    return flags_.emplace_back(Flag{names, "", help, group_, [action](std::string_view /*word*/) { action(); }});
+    return flags_.emplace_back(Flag{names, "", help, group_, [action](const auto&... /*value*/) { action(); }});
   }
 
   /// The recorded flags that are given will be listed there.
@@ -85,24 +88,17 @@ class Flags {
   [[nodiscard]] std::vector<GivenFlag>* record() const { return record_; }
 
  private:
-  template <class Value>
-  static bool holds_path(const Value& /*value*/) {
-    return std::is_same_v<Value, std::filesystem::path>;
-  }
-
-  template <class... Values>
-  static bool holds_path(const std::variant<Values...>& value) {
-    return std::visit([](const auto& held) { return holds_path(held); }, value);
-  }
-
-  template <class Value>
-  static bool holds_path(const std::vector<Value>& values) {
-    return std::ranges::any_of(values, [](const Value& value) { return holds_path(value); });
-  }
-
-  template <class Value>
-  static std::function<bool(std::string_view)> path_test(Value (*parse)(std::string_view)) {
-    return [parse](std::string_view word) { return holds_path(parse(word)); };
+  template <class Parsed>
+  static bool holds_path(const Parsed& own) {
+    if constexpr (std::is_same_v<Parsed, FilePath> || requires { own.is_file; }) {
+      return true;
+    } else if constexpr (requires { own.valueless_by_exception(); }) {
+      return std::visit([](const auto& held) { return holds_path(held); }, own);
+    } else if constexpr (std::is_same_v<Parsed, std::vector<ScatterWindow>>) {
+      return std::ranges::any_of(own, holds_path<ScatterWindow>);
+    } else {
+      return false;
+    }
   }
 
   std::vector<Flag> flags_;

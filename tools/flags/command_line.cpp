@@ -16,15 +16,21 @@ namespace {
 
 /// What the command line holds, before any flag is set.
 struct Typed {
-  std::vector<GivenFlag> flags;
+  Values flags;
   std::optional<FilePath> config;
 };
 
 void add_flag(CLI::App& parser, const Flag& flag, Typed& typed) {
-  const auto keep_all = [&](const std::vector<std::string>& words) { typed.flags.push_back({flag.key(), words}); };
+  const auto keep_all = [&](const std::vector<std::string>& words) {
+    Value::List values;
+    for (const std::string& word : words) {
+      values.push_back({word});
+    }
+    typed.flags[flag.key()] = {std::move(values)};
+  };
   const auto keep_one = [keep_all](const std::string& word) { keep_all({word}); };
   if (flag.value_name.empty()) {
-    const auto keep_none = [keep_all] { keep_all({}); };
+    const auto keep_none = [&] { typed.flags[flag.key()] = {true}; };
     parser.add_flag_callback(flag.names, keep_none, flag.help)->group(flag.group);
     return;
   }

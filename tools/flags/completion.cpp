@@ -49,7 +49,7 @@ Suggestion entry_of(const Flag& flag) {
   for (const std::string& word : candidates) {
     try {
       const bool is_placeholder = std::isupper(static_cast<unsigned char>(word.front())) != 0 || word.ends_with('M');
-      if (flag.is_path && flag.is_path(word)) {
+      if (flag.is_path && flag.is_path({word})) {
         entry.takes_files = true;
       } else if (!is_placeholder && std::ranges::count(entry.choices, word) == 0) {
         entry.choices.push_back(word);

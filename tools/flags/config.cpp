@@ -18,15 +18,6 @@
 namespace osem {
 namespace {
 
-/// The shortest that reads back as the same number.
-std::string number_word(double number) {
-  constexpr double largest_whole = 1e15;
-  if (number == std::floor(number) && std::abs(number) < largest_whole) {
-    return text(static_cast<Index>(number));
-  }
-  return fmt::format("{}", number);
-}
-
 /// With %XX for each byte outside ASCII, and for % itself. An accented letter where a space could be leads toml++ into
 /// undefined behaviour, so it is given none.
 std::string percent_encoded(std::string_view content) {
@@ -50,39 +41,35 @@ std::string percent_decoded(std::string_view ascii) {
   return words;
 }
 
-std::string word_of(const toml::node& value, const ConfigEntry& entry) {
+Value value_of(const toml::node& value, const ConfigEntry& entry, int depth = 0) {
   if (value.is_table()) {
     throw InputError("line ", entry.line, ": '", entry.key,
                      "' is a section, and osem takes none: write each flag as `name = value`, under no heading");
   }
-  if (value.is_array()) {
-    throw InputError("line ", entry.line, ": ", entry.key, " has lists three deep: give a list, or a list of lists");
+  if (const toml::array* items = value.as_array()) {
+    if (depth == 2) {
+      throw InputError("line ", entry.line, ": ", entry.key, " has lists three deep: give a list, or a list of lists");
+    }
+    Value::List list;
+    for (const toml::node& item : *items) {
+      list.push_back(value_of(item, entry, depth + 1));
+    }
+    return {std::move(list)};
   }
   if (const auto* words = value.as_string()) {
     if (words->get().find('\0') != std::string::npos) {
       throw InputError("line ", entry.line, ": ", entry.key, " has a zero byte in it: remove that");
     }
-    return percent_decoded(words->get());
+    return {percent_decoded(words->get())};
   }
   if (const auto* whole = value.as_integer()) {
-    return text(whole->get());
+    return {Index{whole->get()}};
   }
-  const auto* number = value.as_floating_point();
-  return number != nullptr ? number_word(number->get()) : (std::ostringstream() << toml::node_view(value)).str();
-}
-
-/// A list within a list is one word, with commas.
-void add_element(const toml::node& element, ConfigEntry& entry) {
-  std::vector<std::string> parts;
-  if (const toml::array* inner = element.as_array()) {
-    entry.is_nested = true;
-    for (const toml::node& part : *inner) {
-      parts.push_back(word_of(part, entry));
-    }
-  } else {
-    parts = {word_of(element, entry)};
+  if (const auto* number = value.as_floating_point()) {
+    return {number->get()};
   }
-  entry.words.push_back(joined(parts, ","));
+  const auto* truth = value.as_boolean();
+  return truth != nullptr ? Value{truth->get()} : Value{(std::ostringstream() << toml::node_view(value)).str()};
 }
 
 /// For the slips that those who know the command line, or another format, are likely to make.
@@ -126,7 +113,7 @@ toml::table parse(const std::string& content) {
 std::string value_text(const std::string& word) {
   const double number = to_number(word).value_or(0);
   constexpr double largest_bare = 1e15;
-  if (std::abs(number) < largest_bare && number_word(number) == word) {
+  if (std::abs(number) < largest_bare && Value{number}.word() == word) {
     return word;
   }
   const toml::value<std::string> quoted(word);
@@ -146,14 +133,7 @@ std::vector<ConfigEntry> read_config(const FilePath& file) {
   const toml::table table = parse(read_text(file));
   for (const auto& [key, value] : table) {
     ConfigEntry entry{percent_decoded(key.str()), key.source().begin.line};
-    if (const toml::array* values = value.as_array()) {
-      for (const toml::node& element : *values) {
-        add_element(element, entry);
-      }
-    } else {
-      entry.words = {word_of(value, entry)};
-      entry.truth = value.value_exact<bool>();
-    }
+    entry.value = value_of(value, entry);
     entries.push_back(std::move(entry));
   }
   std::ranges::sort(entries, {}, &ConfigEntry::line);

@@ -7,16 +7,14 @@
 
 #include "data/support/file_error.hpp"
 #include "data/support/index.hpp"
-#include "tools/flags/given_flag.hpp"
+#include "tools/flags/value.hpp"
 
 namespace osem {
 
 struct ConfigEntry {
   std::string key;  ///< As it was written.
   Index line = 0;
-  std::vector<std::string> words{};  ///< As on a command line: one, or one for each value of an array.
-  bool is_nested = false;            ///< The array holds arrays, each of which is one word with commas.
-  std::optional<bool> truth{};       ///< If the value is true or false.
+  Value value{};
 };
 
 /// In the file's order. Throws InputError, without the file's name.

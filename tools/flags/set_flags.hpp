@@ -1,16 +1,17 @@
-// From the words on the command line and in a config file to a command's options.
+// From what a command line, Python and a config file give to a command's options.
 #pragma once
 
-#include <optional>
-#include <vector>
+#include <map>
 
-#include "data/support/file_error.hpp"
 #include "tools/flags/command.hpp"
 
 namespace osem {
 
-/// Sets each flag that was typed, and each other one that the config file gives, and records them. Throws InputError
+/// By each flag's key. A switch is true or false. For a flag that takes many, a list may hold its values.
+using Values = std::map<std::string, Value>;
+
+/// Sets each flag that was given, and each other one that the config file gives, and records them. Throws InputError
 /// for a bad key or value, or if a required flag is in neither.
-void set_flags(const Command& command, const std::vector<GivenFlag>& typed, const std::optional<FilePath>& config);
+void set_flags(const Command& command, const Values& given, const std::optional<FilePath>& config);
 
 }  // namespace osem

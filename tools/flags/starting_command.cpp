@@ -5,10 +5,10 @@
 #include <cmath>
 
 #include "data/physics/energy_windows.hpp"
-#include "tools/flags/values.hpp"
-#include "tools/support/log.hpp"
 #include "recon/model/response_choice.hpp"
 #include "recon/model/scatter_input.hpp"
+#include "tools/flags/values.hpp"
+#include "tools/support/log.hpp"
 
 namespace osem {
 namespace {
@@ -54,7 +54,7 @@ std::string model_flags(const Measurement& scan) {
   if (!response) {
     return flags;
   }
-  return text(flags, " ", *response, scan.energy_kev() ? "" : " --energy KEV",
+  return text(flags, " ", log::with_flags(*response), scan.energy_kev() ? "" : " --energy KEV",
               geometry.radius_mm.empty() ? " --radius MM" : "", geometry.bin_size_mm ? "" : " --bin-size MM",
               geometry.slice_size_mm ? "" : " --slice-size MM");
 }
@@ -66,7 +66,7 @@ std::string starting_command(Measurement scan, std::span<const double> window_co
   if (scan.acquisition().windows.size() > 1) {
     const WindowChoice window = likely_window(scan, window_counts);
     command += window.kev ? text(" --window ", *window.kev, "keV") : text(" --window ", window.number.value_or(1));
-    scan.choice.window = window;
+    scan.peak.window = window;
   }
   const std::optional<ScatterMethod> scatter = usual_scatter_method(scan);
   return text(command, has_tables ? "" : model_flags(scan), scatter ? " --scatter " + to_word(*scatter) : "",

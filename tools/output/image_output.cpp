@@ -43,7 +43,7 @@ std::string time_slot_suffix(const Measurement& scan, Index time_slot) {
   return slots.size() > 1 ? numbered_suffix("slot", time_slot + 1, slots.end) : "";
 }
 
-std::vector<ImageOutput> time_slot_outputs(const ImageOutputOptions& options, const OutputRules& rules,
+std::vector<ImageOutput> time_slot_outputs(const OutputOptions& options, const OutputRules& rules,
                                            const Measurement& scan) {
   const Range slots = scan.time_slots();
   std::vector<ImageOutput> outputs;

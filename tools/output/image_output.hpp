@@ -4,6 +4,7 @@
 #include "io/files.hpp"
 #include "recon/model/measurement.hpp"
 #include "recon/model/patient_grid.hpp"
+#include "tools/flags/request.hpp"
 
 namespace osem {
 
@@ -29,7 +30,7 @@ class ImageOutput {
 std::string time_slot_suffix(const Measurement& scan, Index time_slot);
 
 /// One for each of the scan's chosen time slots. Of several, image.nii.gz becomes image_slot1.nii.gz and so on.
-std::vector<ImageOutput> time_slot_outputs(const ImageOutputOptions& options, const OutputRules& rules,
+std::vector<ImageOutput> time_slot_outputs(const OutputOptions& options, const OutputRules& rules,
                                            const Measurement& scan);
 
 }  // namespace osem

@@ -6,7 +6,7 @@
 
 #include "io/output/checksums.hpp"
 #include "io/output/recorded_run.hpp"
-#include "tools/flags/given_flag.hpp"
+#include "tools/flags/value.hpp"
 
 namespace osem {
 

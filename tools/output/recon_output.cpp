@@ -10,38 +10,33 @@
 
 namespace osem {
 
-Results collect_results(const Examination& examination, Image image, std::optional<Uncertainty> uncertainty,
-                        Attributes settings) {
-  Results results{examination.placed(std::move(image)), std::move(settings)};
-  if (const std::optional<Regions>& regions = examination.regions()) {
-    results.regions =
-        regions->table(results.volume.image, examination.units(), uncertainty ? uncertainty->regions : RegionSpread());
-  }
-  if (uncertainty) {
-    results.deviation = std::move(uncertainty->deviation);
-  }
-  return results;
-}
-
-OutputNames::OutputNames(const ReconOptions& options, const std::string& suffix)
-    : image(with_suffix(options.output.image, suffix)),
-      preview(with_suffix(options.output.preview, suffix)),
-      roi_csv(with_suffix(options.output.roi_csv, suffix)),
-      report(with_suffix(options.output.report, suffix)) {
-  if (image && options.results.replicates && !names_hdf5(*image)) {
+OutputNames::OutputNames(const Request& request, const std::string& suffix)
+    : image(with_suffix(request.output.image, suffix)),
+      preview(with_suffix(request.output.preview, suffix)),
+      roi_csv(with_suffix(request.output.roi_csv, suffix)),
+      report(with_suffix(request.output.report, suffix)) {
+  if (image && request.options.results.replicates && !names_hdf5(*image)) {
     deviation = with_suffix(image, "_std");
   }
-  if (options.results.roi && !roi_csv) {
+  if (request.options.results.roi && !roi_csv) {
     roi_csv = with_suffix(image, "_roi", ".csv");
   }
 }
 
-std::vector<FilePath> OutputNames::all() const { return given_paths({image, preview, deviation, roi_csv, report}); }
+std::vector<FilePath> OutputNames::all() const {
+  std::vector<FilePath> paths;
+  for (const std::optional<FilePath>& path : {image, preview, deviation, roi_csv, report}) {
+    if (path) {
+      paths.push_back(*path);
+    }
+  }
+  return paths;
+}
 
-ReconOutput::ReconOutput(const ReconOptions& options, const OutputNames& names, const RunInputs& inputs, bool replace)
-    : options_(&options),
+ReconOutput::ReconOutput(const Request& request, const OutputNames& names, const RunInputs& inputs, bool replace)
+    : request_(&request),
       names_(names),
-      rules_{inputs, replace, options.output.identifiers},
+      rules_{inputs, replace, request.output.identifiers},
       image_(names.image, names.preview, rules_),
       deviation_(names.deviation, std::nullopt, rules_) {
   if (names.roi_csv) {
@@ -61,7 +56,7 @@ std::vector<OutputFile*> ReconOutput::files() {
 }
 
 bool ReconOutput::needs_whole_image() const {
-  const ResultOptions& results = options_->results;
+  const ResultOptions& results = request_->options.results;
   return !names_.image || !names_hdf5(*names_.image) || names_.all().size() > 1 || results.filter_fwhm_mm;
 }
 
@@ -70,10 +65,7 @@ ImageOutput ReconOutput::iteration_output(Index iteration, Index iterations) con
 }
 
 void ReconOutput::check_iterations(Index iterations) const {
-  const std::optional<Index>& step = options_->output.save_every;
-  if (step > iterations) {
-    throw InputError("--save-every is ", *step, " but --iterations is ", iterations, ": give at most that");
-  }
+  const std::optional<Index>& step = request_->options.results.save_every;
   // These may be too many to hold open.
   for (Index iteration = step.value_or(0); step && iteration <= iterations; iteration += *step) {
     std::ignore = iteration_output(iteration, iterations);
@@ -81,17 +73,15 @@ void ReconOutput::check_iterations(Index iterations) const {
 }
 
 void ReconOutput::write_iteration(Index iteration, Index iterations, const Volume& volume, Attributes settings) const {
-  settings["iterations_run"] = iteration;
   settings.erase("fingerprint");  // That is the final image's.
   iteration_output(iteration, iterations).write(volume, settings);
 }
 
-void ReconOutput::write(const Examination& examination, const Results& results,
-                        const std::vector<std::string>& warnings, const std::vector<Timing>& timings) const {
-  const Volume& volume = results.volume;
-  const Image* deviation = results.deviation ? &*results.deviation : nullptr;
-  const std::string table = roi_csv_ && results.regions ? region_csv(*results.regions) : "";
-  Attributes settings = results.settings;
+void ReconOutput::write(const Result& result, const std::vector<Timing>& timings) const {
+  const Volume& volume = result.volume;
+  const Image* deviation = result.deviation ? &*result.deviation : nullptr;
+  const std::string table = roi_csv_ && result.regions ? region_csv(*result.regions) : "";
+  Attributes settings = result.settings;
   if (!table.empty()) {
     settings[region_checksum_attribute] = hash_text(table);
   }
@@ -105,40 +95,43 @@ void ReconOutput::write(const Examination& examination, const Results& results,
     log::info("wrote ", roi_csv_->path().string());
   }
   if (report_) {
-    report_->write(sealed_html(report_page(examination, results, warnings, timings),
-                               seal_label(find_text(settings, "fingerprint"), options_->output.names_in_report())));
+    report_->write(sealed_html(report_page(results, timings),
+                               seal_label(find_text(settings, "fingerprint"), request_->output.names_in_report())));
     log::info("wrote ", report_->path().string());
   }
 }
 
-std::string ReconOutput::report_page(const Examination& examination, const Results& results,
-                                     const std::vector<std::string>& warnings,
-                                     const std::vector<Timing>& timings) const {
-  const Volume& volume = results.volume;
-  const std::optional<Image> mu = examination.mu_per_cm();
-  std::vector<Acquisition> acquisitions;
-  for (const Job& bed : examination.beds()) {
-    acquisitions.push_back(bed.source().acquisition());
+std::string ReconOutput::report_page(const Result& result, const std::vector<Timing>& timings) const {
+  const Volume& volume = result.volume;
+  const Evidence& evidence = result.evidence;
+  std::vector<Fit> fits;
+  for (const Explained& own : evidence.scans) {
+    fits.push_back(compare_counts(own.name, own.scan, own.projected, own.tables.normalization(), own.first_row,
+                                  std::ssize(evidence.scans)));
   }
+  fits.front().log_likelihoods = evidence.log_likelihoods;
+  std::vector<Finding> findings = result.findings;
+  std::ranges::for_each(findings, [](Finding& finding) { finding.words = log::with_flags(finding.words); });
+  const std::string warnings = find_text(result.settings, "warnings");
   std::vector<FilePath> named = rules_.inputs.files();
   std::ranges::copy(names_.all(), std::back_inserter(named));
   // The page says these in its own way.
-  Attributes settings = results.settings;
+  Attributes settings = result.settings;
   settings.erase("warnings");
   settings.erase(identifiers_attribute);
   return report_html({.volume = {volume.image, volume.placement, volume.units, volume.exam},
-                      .deviation = results.deviation ? &*results.deviation : nullptr,
-                      .mu_per_cm = mu ? &*mu : nullptr,
-                      .labels = examination.regions() ? &examination.regions()->labels() : nullptr,
-                      .regions = results.regions,
-                      .acquisitions = acquisitions,
-                      .fits = results.fits,
+                      .deviation = result.deviation ? &*result.deviation : nullptr,
+                      .mu_per_cm = evidence.mu_per_cm ? &*evidence.mu_per_cm : nullptr,
+                      .labels = evidence.labels ? &*evidence.labels : nullptr,
+                      .regions = result.regions,
+                      .acquisitions = evidence.acquisitions,
+                      .fits = fits,
                       .settings = settings,
-                      .warnings = warnings,
-                      .findings = examination.beds().front().source().checks.findings(),
+                      .warnings = warnings.empty() ? std::vector<std::string>() : split(warnings, '\n'),
+                      .findings = findings,
                       .timings = timings,
                       .files = named,
-                      .identifiers = options_->output.names_in_report()});
+                      .identifiers = request_->output.names_in_report()});
 }
 
 }  // namespace osem

@@ -2,27 +2,15 @@
 #pragma once
 
 #include "io/report/report.hpp"
+#include "recon/run/reconstruct.hpp"
+#include "tools/flags/request.hpp"
 #include "tools/output/image_output.hpp"
-#include "tools/solving/uncertainty.hpp"
 
 namespace osem {
 
-/// What there is to save and to show.
-struct Results {
-  Volume volume;
-  Attributes settings;
-  std::optional<Image> deviation{};
-  std::optional<RegionTable> regions{};
-  std::vector<Fit> fits{};
-};
-
-/// Of an image that the examination has finished.
-Results collect_results(const Examination& examination, Image image, std::optional<Uncertainty> uncertainty,
-                        Attributes settings);
-
 /// The names that a time slot's files have.
 struct OutputNames {
-  OutputNames(const ReconOptions& options, const std::string& suffix);
+  OutputNames(const Request& request, const std::string& suffix);
 
   /// The image first.
   [[nodiscard]] std::vector<FilePath> all() const;
@@ -39,8 +27,8 @@ inline constexpr const char* region_checksum_attribute = "roi_csv_checksum";
 
 class ReconOutput {
  public:
-  /// Make it before computing: it throws InputError if a file cannot be written. The options must outlive it.
-  ReconOutput(const ReconOptions& options, const OutputNames& names, const RunInputs& inputs, bool replace);
+  /// Make it before computing: it throws InputError if a file cannot be written. The request must outlive it.
+  ReconOutput(const Request& request, const OutputNames& names, const RunInputs& inputs, bool replace);
 
   [[nodiscard]] const std::optional<OutputFile>& image() const { return image_.image(); }
   /// For a batch, which decides what each may replace once it is claimed.
@@ -48,20 +36,18 @@ class ReconOutput {
   /// If not, the image can be written in pieces, and never be in memory as a whole.
   [[nodiscard]] bool needs_whole_image() const;
 
-  /// Call it before computing, with the number of iterations. It checks --save-every, and each of its files.
+  /// Call it before computing, with the number of iterations. It checks each file of --save-every.
   void check_iterations(Index iterations) const;
   void write_iteration(Index iteration, Index iterations, const Volume& volume, Attributes settings) const;
+
   /// The image comes first.
-  void write(const Examination& examination, const Results& results, const std::vector<std::string>& warnings,
-             const std::vector<Timing>& timings) const;
+  void write(const Result& result, const std::vector<Timing>& timings) const;
 
  private:
   [[nodiscard]] ImageOutput iteration_output(Index iteration, Index iterations) const;
-  [[nodiscard]] std::string report_page(const Examination& examination, const Results& results,
-                                        const std::vector<std::string>& warnings,
-                                        const std::vector<Timing>& timings) const;
+  [[nodiscard]] std::string report_page(const Result& result, const std::vector<Timing>& timings) const;
 
-  const ReconOptions* options_;
+  const Request* request_;
   OutputNames names_;
   OutputRules rules_;
   ImageOutput image_;

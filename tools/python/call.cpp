@@ -7,14 +7,39 @@
 namespace osem::python {
 namespace {
 
-Inputs::Held held_from(nb::handle contents) {
-  if (nb::isinstance<StoredTables>(contents)) {
-    return nb::cast<const StoredTables&>(contents);
+/// Of an osem._call.Held, whose arrays must outlive it.
+Value input_from(nb::handle held) {
+  const std::string name = text_from(held.attr("name"));
+  const nb::object contents = held.attr("contents");
+  return about_file(name, [&]() -> Value {
+    if (nb::isinstance<StoredTables>(contents)) {
+      return {in_memory<TableHints>(name, nb::cast<StoredTables>(contents))};
+    }
+    if (nb::hasattr(contents, "projections")) {
+      return {in_memory(name, scan_in_memory(scan_from(contents)))};
+    }
+    return {in_memory(name, volume_from(contents))};
+  });
+}
+
+Value value_from(nb::handle object) {
+  if (nb::isinstance<nb::list>(object)) {
+    Value::List items;
+    for (const nb::handle item : object) {
+      items.push_back(value_from(item));
+    }
+    return {items};
   }
-  if (nb::hasattr(contents, "projections")) {
-    return scan_from(contents);
+  if (nb::isinstance<nb::bool_>(object)) {
+    return {nb::cast<bool>(object)};
   }
-  return volume_from(contents);
+  if (Index whole = 0; nb::isinstance<nb::int_>(object) && nb::try_cast(object, whole)) {
+    return {whole};
+  }
+  if (nb::isinstance<nb::bytes>(object)) {
+    return {text_from(object)};
+  }
+  return nb::hasattr(object, "contents") ? input_from(object) : Value{nb::cast<double>(object)};
 }
 
 bool ends_soon(const std::future<void>& work) {
@@ -25,32 +50,24 @@ bool ends_soon(const std::future<void>& work) {
 
 }  // namespace
 
-Call::Call(nb::handle call) : call_(call), has_arrays_(nb::cast<nb::dict>(call.attr("held")).size() > 0) {
-  for (const auto& entry : nb::cast<nb::dict>(call.attr("held"))) {
-    const FilePath name = text_from(entry.first);
-    inputs_.hold(name, about_file(name, [&] { return held_from(entry.second); }));
-  }
-}
+Call::Call(nb::handle call) : call_(call), has_arrays_(nb::cast<bool>(call.attr("has_arrays"))) {}
 
 void Call::set(const char* command, Flags flags) const {
-  std::vector<GivenFlag> typed;
-  for (const auto& [key, words] : nb::cast<nb::dict>(call_.attr("words"))) {
-    typed.push_back({text_from(key)});
-    for (const nb::handle word : words) {
-      typed.back().words.push_back(text_from(word));
-    }
+  Values typed;
+  for (const auto& [key, value] : nb::cast<nb::dict>(call_.attr("values"))) {
+    typed[text_from(key)] = value_from(value);
   }
   const nb::object config = call_.attr("config");
   set_flags({.help{.name = command, .summary{}, .example{}}, .flags = std::move(flags), .run{}}, typed,
             config.is_none() ? std::nullopt : std::optional<FilePath>(text_from(config)));
 }
 
-void Call::run(const std::function<void(const log::Recording&)>& work) {
+void Call::run(const std::function<void()>& work) {
   std::vector<log::Message> messages;
   std::future<void> done = std::async(std::launch::async, [&] {
     const log::Recording recording(log::Recording::Mode::withhold);
     try {
-      work(recording);
+      work();
     } catch (...) {
       messages = recording.messages();
       throw;
@@ -65,7 +82,7 @@ void Call::run(const std::function<void(const log::Recording&)>& work) {
   }
   auto logged = nb::cast<nb::list>(call_.attr("messages"));
   for (const auto& [level, words] : messages) {
-    const char* name = level == log::Level::detail ? "debug" : level == log::Level::info ? "info" : "warning";
+    const char* name = level == Level::detail ? "debug" : level == Level::info ? "info" : "warning";
     logged.append(nb::make_tuple(name, to_python(printable(words))));
   }
   done.get();
@@ -80,7 +97,7 @@ void Call::stop_if_interrupted() const {
 nb::list list_flags(const Flags& flags) {
   nb::list list;
   for (const Flag& flag : flags.all()) {
-    list.append(nb::make_tuple(to_python(flag.key()), to_python(flag.value_name), flag.many, to_python(flag.help)));
+    list.append(nb::make_tuple(to_python(flag.key()), to_python(flag.value_name), to_python(flag.help)));
   }
   return list;
 }

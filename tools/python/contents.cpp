@@ -49,14 +49,10 @@ nb::object affine_array(const Placement& placement) {
 }
 
 Placement placement_from(nb::handle volume) {
-  const auto affine = nb::cast<nb::ndarray<const double, nb::shape<4, 4>, nb::device::cpu>>(volume.attr("affine"));
-  Placement placement{.has_position = nb::cast<bool>(volume.attr("has_position"))};
-  for (std::size_t row = 0; row < 3; ++row) {
-    for (std::size_t axis = 0; axis < 3; ++axis) {
-      placement.steps_mm[axis][row] = affine(row, axis);
-    }
-    placement.origin_mm[row] = affine(row, 3);
-  }
+  const auto affine =
+      nb::cast<nb::ndarray<const double, nb::shape<4, 4>, nb::c_contig, nb::device::cpu>>(volume.attr("affine"));
+  Placement placement = from_affine(std::span<const double, 16>(affine.data(), 16));
+  placement.has_position = nb::cast<bool>(volume.attr("has_position"));
   return placement;
 }
 
@@ -77,11 +73,11 @@ nb::list rows_of(const RegionTable& table) {
   return rows;
 }
 
-std::span<const float> stack_from(nb::handle scan, const char* name, const ScanShape& shape) {
-  if (scan.attr(name).is_none()) {
+std::span<const float> stack_from(nb::handle values, const char* name, const ScanShape& shape) {
+  if (values.is_none()) {
     return {};
   }
-  const auto array = nb::cast<HostArray<float, 3>>(scan.attr(name), false);
+  const auto array = nb::cast<HostArray<float, 3>>(values, false);
   const std::int64_t* own = array.shape_ptr();
   if (ScanShape{own[0], own[1], own[2]} != shape) {
     throw InputError(name, " is ", extents_text({own[0], own[1], own[2]}), " but the scan's [slices, views, bins] is ",
@@ -148,7 +144,7 @@ Attributes attributes_from(nb::handle dict) {
   return attributes;
 }
 
-nb::dict to_python(Results results) {
+nb::dict to_python(Result results) {
   Volume& volume = results.volume;
   nb::dict fields;
   fields["image"] = array_of(std::move(volume.image));
@@ -162,14 +158,22 @@ nb::dict to_python(Results results) {
   return fields;
 }
 
-nb::dict to_python(const ScanHeader& header, ScanArrays arrays) {
+nb::dict to_python(const ScanHeader& header, std::vector<ScanArrays> windows, Index shown) {
   const ScanShape& shape = header.shape;
   const ScanGeometry& geometry = header.geometry;
-  nb::dict fields;
-  for (const auto& [name, values] : {std::pair("projections", &arrays.counts), std::pair("additive", &arrays.additive),
-                                     std::pair("slice_normalization", &arrays.slice_normalization)}) {
-    fields[name] = array_of(std::move(*values), {shape.slices, shape.views, shape.bins});
+  const auto stack = [&](Buffer<float>& values) {
+    return array_of(std::move(values), {shape.slices, shape.views, shape.bins});
+  };
+  nb::list counts;
+  for (ScanArrays& window : windows) {
+    counts.append(stack(window.counts));
   }
+  nb::dict fields;
+  fields["windows"] = counts;
+  fields["window"] = shown + 1;
+  fields["projections"] = counts[shown];
+  fields["additive"] = stack(windows.front().additive);
+  fields["slice_normalization"] = stack(windows.front().slice_normalization);
   fields["angles_deg"] = array_of(geometry.angles_deg, {shape.views});
   fields["radius_mm"] = array_of(geometry.radius_mm, {shape.views});
   fields["view_duration_s"] = array_of(header.acquisition.view_duration_s, {shape.views});
@@ -208,21 +212,29 @@ ScanView scan_from(nb::handle scan) {
     numbers[name] = scan.attr(name);
   }
   const Attributes sizes = attributes_from(numbers);
-  ScanView view{.shape = shape,
-                .spans{.counts = values_of(counts),
-                       .additive = stack_from(scan, "additive", shape),
-                       .slice_normalization = stack_from(scan, "slice_normalization", shape)},
-                .geometry{.angles_deg = per_view_from(scan, "angles_deg", shape.views),
-                          .radius_mm = per_view_from(scan, "radius_mm", shape.views),
-                          .bin_size_mm = find_length(sizes, "bin_size_mm"),
-                          .slice_size_mm = find_length(sizes, "slice_size_mm"),
-                          .centre_bin = find_number(sizes, "centre_bin")},
-                .acquisition = find_acquisition(attributes_from(scan.attr("acquisition")))};
+  ScanView view{
+      .shape = shape,
+      .spans{.counts = values_of(counts),
+             .additive = stack_from(scan.attr("additive"), "additive", shape),
+             .slice_normalization = stack_from(scan.attr("slice_normalization"), "slice_normalization", shape)},
+      .geometry{.angles_deg = per_view_from(scan, "angles_deg", shape.views),
+                .radius_mm = per_view_from(scan, "radius_mm", shape.views),
+                .bin_size_mm = find_length(sizes, "bin_size_mm"),
+                .slice_size_mm = find_length(sizes, "slice_size_mm"),
+                .centre_bin = find_number(sizes, "centre_bin")},
+      .acquisition = find_acquisition(attributes_from(scan.attr("acquisition")))};
   view.acquisition.view_duration_s = per_view_from(scan, "view_duration_s", shape.views);
   view.acquisition.view_start_s = per_view_from(scan, "view_start_s", shape.views);
   check_normalization(shape, view.spans.slice_normalization);
-  if (view.acquisition.windows.size() != 1 || view.acquisition.time_slots != 1) {
-    throw InputError("its acquisition has several energy windows or time slots, but a Scan holds one: give the file");
+  const nb::tuple windows = nb::cast<nb::tuple>(scan.attr("windows"));
+  for (const nb::handle window : windows) {
+    view.more_counts.push_back(stack_from(window, "a window", shape));
+  }
+  view.spans.counts = view.more_counts.front();
+  view.more_counts.erase(view.more_counts.begin());
+  if (view.acquisition.windows.size() != windows.size() || view.acquisition.time_slots != 1) {
+    throw InputError("holds ", windows.size(), " energy windows of one time slot, but its acquisition has ",
+                     view.acquisition.windows.size(), " of ", view.acquisition.time_slots);
   }
   return view;
 }

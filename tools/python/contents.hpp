@@ -5,7 +5,7 @@
 #include <nanobind/ndarray.h>
 
 #include "data/contents.hpp"
-#include "tools/output/recon_output.hpp"
+#include "recon/run/reconstruct.hpp"
 
 namespace osem::python {
 
@@ -27,8 +27,8 @@ nb::dict to_python(const Attributes& attributes);
 Attributes attributes_from(nb::handle dict);
 
 /// These give the keywords of a Volume and of a Scan. The arrays take over the memory.
-nb::dict to_python(Results results);
-nb::dict to_python(const ScanHeader& header, ScanArrays arrays);
+nb::dict to_python(Result results);
+nb::dict to_python(const ScanHeader& header, std::vector<ScanArrays> windows, Index shown);
 
 Image image_from(nb::handle array);
 Volume volume_from(nb::handle volume);

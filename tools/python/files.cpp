@@ -2,9 +2,9 @@
 #include "io/files.hpp"
 
 #include "data/placement.hpp"
-#include "tools/commands/lenient_checks.hpp"
-#include "tools/flags/shared_flags.hpp"
 #include "recon/model/measurement.hpp"
+#include "tools/commands/lenient_checks.hpp"
+#include "tools/flags/request.hpp"
 #include "tools/output/provenance.hpp"
 #include "tools/python/bindings.hpp"
 #include "tools/python/call.hpp"
@@ -12,30 +12,36 @@
 namespace osem::python {
 namespace {
 
-Flags read_scan_flags(FilePath& file, StackOptions& choice) {
+Flags read_scan_flags(Study& study) {
   Flags flags;
-  add_scan_argument(flags, file);
-  add_stack_choice_flags(flags, choice);
+  add_scan_argument(flags, study);
+  add_stack_choice_flags(flags, study);
   return flags;
 }
 
 nb::dict read_scan_call(nb::handle request) {
   Call call(request);
-  FilePath file;
-  StackOptions choice;
-  call.set("convert", read_scan_flags(file, choice));
+  Study study;
+  call.set("convert", read_scan_flags(study));
   ScanHeader header;
-  ScanArrays arrays;
-  call.run([&](const log::Recording& /*recording*/) {
-    const Measurement source = open_measurement(file, choice, {}, lenient_checks());
-    if (source.time_slots().size() > 1) {
-      throw InputError(file.string(), ": has ", source.time_slots().size(), " time slots: choose one with --time-slot");
+  std::vector<ScanArrays> stacks;
+  Index shown = 0;
+  call.run([&] {
+    const Measurement scan = open_measurement(study.beds.front(), study, lenient_checks());
+    if (scan.time_slots().size() > 1) {
+      throw InputError(scan.file.string(), ": has ", scan.time_slots().size(),
+                       " time slots: choose one with --time-slot");
     }
-    arrays = source.read(source.all_rows(), {source.window(), source.time_slots().begin});
-    header = source.header;
-    header.acquisition = only_stacks(header.acquisition, {source.window(), source.window() + 1}, source.time_slots());
+    const Range windows =
+        scan.peak.window ? Range{scan.window(), scan.window() + 1} : Range{0, std::ssize(scan.acquisition().windows)};
+    for (Index window = windows.begin; window < windows.end; ++window) {
+      stacks.push_back(scan.read(scan.all_rows(), {window, scan.time_slots().begin}));
+    }
+    shown = scan.has_window() ? scan.window() - windows.begin : 0;
+    header = scan.header;
+    header.acquisition = only_stacks(header.acquisition, windows, scan.time_slots());
   });
-  return to_python(header, std::move(arrays));
+  return to_python(header, std::move(stacks), shown);
 }
 
 template <class Work>
@@ -47,7 +53,7 @@ auto without_gil(Work work) {
 
 nb::dict read_volume_file(nb::handle path) {
   const FilePath file = text_from(path);
-  Results results = without_gil([&] { return Results{read_volume(file), read_summary(file).attributes}; });
+  Result results = without_gil([&] { return Result{read_volume(file), read_summary(file).attributes}; });
   if (!results.settings.contains("algorithm")) {
     results.settings.clear();  // They describe the file, and not a run of osem.
   }
@@ -62,7 +68,7 @@ StoredTables read_tables_file(nb::handle path, nb::handle like, nb::handle size)
     check_shape(*hints.scan);
   }
   if (!size.is_none()) {
-    hints.size = about_file("size", [&] { return parse_size(text_from(size)); });
+    hints.size = about_file("size", [&] { return parse_size({text_from(size)}); });
   }
   return without_gil([&] { return read_tables(file, hints); });
 }
@@ -108,9 +114,8 @@ void write_tables_file(nb::handle path, const StoredTables& tables, bool replace
 }  // namespace
 
 void bind_files(nb::module_& module) {
-  FilePath file;
-  StackOptions choice;
-  module.attr("scan_flags") = list_flags(read_scan_flags(file, choice));
+  Study study;
+  module.attr("scan_flags") = list_flags(read_scan_flags(study));
   module.def("read_scan", read_scan_call);
   module.def("read_volume", read_volume_file);
   module.def("read_tables", read_tables_file, nb::arg(), nb::arg().none(), nb::arg().none());

@@ -3,50 +3,46 @@
 
 #include <mutex>
 
-#include "projector/linear_map.hpp"
-#include "tools/flags/shared_flags.hpp"
+#include "projector/kept_device.hpp"
+#include "projector/projection.hpp"
 #include "recon/model/corrections.hpp"
+#include "recon/run/planner.hpp"
+#include "recon/run/simulate.hpp"
+#include "tools/flags/request.hpp"
 #include "tools/python/bindings.hpp"
 #include "tools/python/call.hpp"
-#include "recon/run/planner.hpp"
 
 namespace osem::python {
 namespace {
 
-struct ModelOptions {
-  std::optional<FilePath> like;
+struct ModelOptions : Request {
   std::optional<Index> slices;
-  std::vector<Check> accepted;
-  StackOptions stack;
-  SystemOptions system;
-  std::optional<RowChoice> active_rows;
-  BackendOptions running;
 };
 
-Flags model_flags(ModelOptions& options) {
+Flags model_flags(ModelOptions& request) {
   Flags flags;
-  flags.add("--like", "SCAN", options.like, parse_path, "Take this scan's geometry and slice normalization");
-  flags.add("--slices", "N", options.slices, parse_count, "In a stack (default: the scan's, else any number)");
-  add_accept_flag(flags, options.accepted);
-  add_stack_flags(flags, options.stack);
-  add_system_flags(flags, options.system);
-  add_rows_flag(flags, options.active_rows);
-  add_backend_flags(flags, options.running);
+  add_like_flag(flags, request.study, "Take this scan's geometry and slice normalization");
+  flags.add("--slices", "N", request.slices, parse_count, "In a stack (default: the scan's, else any number)");
+  add_accept_flag(flags, request.options.accepted);
+  add_model_flags(flags, request);
+  add_backend_flags(flags, request.options.running);
   return flags;
 }
 
-void check_slices(const ModelOptions& options, const std::optional<Measurement>& like) {
-  if (like && options.slices && options.slices != like->header.shape.slices) {
-    throw InputError(like->file.string(), ": has ", like->header.shape.slices, " slices but --slices is ",
-                     *options.slices, ": leave it out");
+/// Nothing if it takes any number.
+std::optional<Index> stack_slices(const std::optional<Index>& given, const Measurement& like) {
+  const Study& study = like.study;
+  if (like.source && given && given != like.header.shape.slices) {
+    throw InputError(like.file.string(), ": has ", like.header.shape.slices, " slices but --slices is ", *given,
+                     ": leave it out");
   }
-  const AttenuationOptions& attenuation = options.system.attenuation;
-  if (!like && !options.slices && (attenuation.given() || attenuation.shift_mm || options.active_rows)) {
+  if (!like.source && !given && (like.is_attenuated() || study.mu_shift_mm || study.active_rows)) {
     throw InputError("attenuation and dead rows belong to one stack: give --like, or its number of --slices");
   }
-  if (!like && options.active_rows && options.active_rows->kind == RowChoice::Kind::detect) {
+  if (!like.source && study.active_rows && study.active_rows->kind == RowChoice::Kind::detect) {
     throw InputError("--active-rows auto needs a scan's counts: give --like");
   }
+  return like.source ? like.header.shape.slices : given;
 }
 
 /// In host memory, or on a GPU.
@@ -59,10 +55,10 @@ class Model {
     Call call(request);
     ModelOptions options;
     call.set("project", model_flags(options));
-    call.run([&](const log::Recording& /*recording*/) { plan(options, call.inputs()); });
+    call.run([&] { plan(options); });
   }
 
-  [[nodiscard]] StoredTables tables() const { return system_->stored; }
+  [[nodiscard]] StoredTables tables() const { return *tables_; }
   [[nodiscard]] std::optional<Index> slices() const { return slices_; }
   [[nodiscard]] std::optional<int> device() const { return device_; }
   [[nodiscard]] nb::object description() const { return to_python(projector_->description()); }
@@ -82,42 +78,30 @@ class Model {
     LinearMap& map = map_for(from.shape_ptr()[0]);
     const std::span<const float> source = values_of(from);
     const std::span<float> target = values_of(to);
-    if (on_gpu) {
-      auto* const handle = reinterpret_cast<GpuStream>(stream);  // NOLINT(performance-no-int-to-ptr)
-      transposed ? map.back_on_gpu(source, target, handle) : map.forward_on_gpu(source, target, handle);
-    } else {
-      transposed ? map.back(source, target) : map.forward(source, target);
-    }
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    const auto handle = on_gpu ? std::optional(reinterpret_cast<GpuStream>(stream)) : std::nullopt;
+    transposed ? map.back(source, target, handle) : map.forward(source, target, handle);
   }
 
  private:
-  void plan(const ModelOptions& options, const Inputs& inputs) {
+  void plan(const ModelOptions& request) {
     constexpr Index any_slices = planning_slices(std::numeric_limits<Index>::max());
-    Planner planner(options.running);
-    const Checks checks = log::checks(options.accepted);
-    const auto like =
-        options.like ? std::optional(open_measurement(*options.like, options.stack, inputs, checks)) : std::nullopt;
-    check_slices(options, like);
-    slices_ = like ? like->header.shape.slices : options.slices;
-    const System& system = system_.emplace(like ? load_system(options.system, like)
-                                                : load_system_alone(options.system, inputs, {.slices = slices_}));
-    projector_ = planner.plan_all_views(system.stored.tables, slices_.value_or(any_slices));
+    const ReconOptions& options = request.options;
+    Planner planner(options.running, log::write);
+    const Scanned like(request.study, log::checks(options.accepted), options.grid, [&](const Measurement& scan) {
+      return GridDefaults{.slices = slices_ = stack_slices(request.slices, scan)};
+    });
+    tables_ = like.scanner.stored;
+    projector_ = planner.plan_all_views(tables_->tables, slices_.value_or(any_slices));
     if (planner.backend() == Backend::cuda) {
       device_ = static_cast<int>(options.running.device.index.value_or(0));
     }
-    if (!slices_) {
-      return;
+    if (like.scan.header.has_slice_normalization) {
+      corrections_.slice_normalization = like.scan.read(like.scan.all_rows(), {}).slice_normalization;
     }
-    const TableShape& shape = system.stored.tables.shape();
-    const Measurement source = like.value_or(Measurement{.file = system.file,
-                                                         .header{.shape{*slices_, shape.views, shape.bins}},
-                                                         .choice = options.stack,
-                                                         .inputs = inputs,
-                                                         .checks = checks});
-    if (source.header.has_slice_normalization) {
-      corrections_.slice_normalization = source.read(source.all_rows(), {}).slice_normalization;
+    if (slices_) {
+      projection_corrections(like.scan, like.scanner, like.scan.all_rows()).apply(corrections_);
     }
-    projection_corrections(options.system, options.active_rows, source, system, source.all_rows()).apply(corrections_);
   }
 
   LinearMap& map_for(Index slices) {
@@ -127,7 +111,7 @@ class Model {
     return *map_;
   }
 
-  std::optional<System> system_;
+  std::optional<StoredTables> tables_;
   std::optional<Index> slices_;
   std::optional<int> device_;
   std::unique_ptr<Projector> projector_;

@@ -1,52 +1,41 @@
 // `osem recon`, with its results in memory.
 #include "io/files.hpp"
 #include "tools/output/provenance.hpp"
+#include "tools/output/reconstruction.hpp"
 #include "tools/python/bindings.hpp"
 #include "tools/python/call.hpp"
-#include "tools/output/reconstruction.hpp"
 
 namespace osem::python {
 namespace {
 
-Flags recon_flags(ReconOptions& options) {
+Flags recon_flags(Request& request) {
   Flags flags;
-  add_recon_output_flags(flags, options.output, false);
-  add_recon_flags(flags, options, "");
+  add_recon_output_flags(flags, request, false);
+  add_recon_flags(flags, request, "");
   return flags;
 }
 
-RunInputs files_read(const ReconOptions& options, const Call& call) {
-  std::vector<FilePath> files = input_files(options);
-  std::erase_if(files, [&](const FilePath& name) { return call.inputs().holds(name); });
-  return files;
-}
-
-/// An array has no checksum, so a run on one has no fingerprint, and is neither resumed nor taken as done.
-Attributes provenance_of(const ReconOptions& options, const RunInputs& inputs, const Call& call) {
-  Attributes attributes = provenance("recon", options.given, inputs);
-  if (call.has_arrays()) {
-    attributes.erase("fingerprint");
-  }
-  return attributes;
-}
-
 /// One for each time slot.
-std::vector<Results> solve_slots(const ReconOptions& options, const Call& call, const log::Recording& recording) {
-  check_options(options);
-  Engine engine(options.job.running);
-  TableCache tables;
-  const RunInputs inputs = files_read(options, call);
-  const std::vector<Measurement> sources = open_beds(options, call.inputs());
-  const std::vector<SlotOutput> outputs = claim_outputs(options, inputs, sources.front());
-  std::map<Index, Results> kept;
-  const Context context{.engine = engine,
-                        .tables = tables,
-                        .advance = [&](double /*share*/) { call.stop_if_interrupted(); },
-                        .provenance = [&] { return provenance_of(options, inputs, call); },
-                        .recording = &recording,
-                        .on_results = [&](Index slot, Results results) { kept.emplace(slot, std::move(results)); }};
+std::vector<Result> solve_slots(const Request& request, const Call& call) {
+  check_request(request);
+  Engine engine(request.options.running, log::write);
+  const RunInputs inputs = input_files(request);
+  const std::vector<Measurement> beds = open_beds(request);
+  const std::vector<SlotOutput> outputs = claim_outputs(request, inputs, beds.front());
+  const auto record = [&] {
+    Attributes attributes = provenance("recon", request.given, inputs);
+    if (call.has_arrays()) {
+      attributes.erase("fingerprint");  // An array has no checksum, so this run is neither resumed nor taken as done.
+    }
+    return attributes;
+  };
+  std::map<Index, Result> kept;
   try {
-    run_reconstruction(options, sources, outputs, context);
+    run_reconstruction(request, beds, outputs,
+                       {.engine = engine,
+                        .advance = [&](double /*share*/) { call.stop_if_interrupted(); },
+                        .provenance = record,
+                        .on_result = [&](Index slot, Result result) { kept.emplace(slot, std::move(result)); }});
   } catch (...) {
     for (const SlotOutput& output : outputs) {
       if (const std::optional<OutputFile>& image = output.files.image(); image && call.has_arrays()) {
@@ -56,7 +45,7 @@ std::vector<Results> solve_slots(const ReconOptions& options, const Call& call, 
     throw;
   }
   inputs.check_unchanged();  // There may have been no output to see to that.
-  std::vector<Results> all;
+  std::vector<Result> all;
   for (const SlotOutput& output : outputs) {
     if (const auto found = kept.find(output.time_slot); found != kept.end()) {
       all.push_back(std::move(found->second));
@@ -69,12 +58,12 @@ std::vector<Results> solve_slots(const ReconOptions& options, const Call& call, 
 
 nb::list reconstruct_call(nb::handle request) {
   Call call(request);
-  ReconOptions options;
+  Request options;
   call.set("recon", recon_flags(options));
-  std::vector<Results> slots;
-  call.run([&](const log::Recording& recording) { slots = solve_slots(options, call, recording); });
+  std::vector<Result> slots;
+  call.run([&] { slots = solve_slots(options, call); });
   nb::list volumes;
-  for (Results& results : slots) {
+  for (Result& results : slots) {
     volumes.append(to_python(std::move(results)));
   }
   return volumes;
@@ -83,7 +72,7 @@ nb::list reconstruct_call(nb::handle request) {
 }  // namespace
 
 void bind_reconstruct(nb::module_& module) {
-  ReconOptions options;
+  Request options;
   module.attr("recon_flags") = list_flags(recon_flags(options));
   module.def("reconstruct", reconstruct_call);
 }

@@ -5,10 +5,11 @@
 #include <string>
 
 #include "data/support/error.hpp"
-#include "tools/flags/command.hpp"
 #include "tools/support/log.hpp"
 
 namespace osem {
+
+enum class Exit { success = 0, failure = 1, bad_input = 2 };
 
 struct Failure {
   Exit status;

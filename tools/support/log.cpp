@@ -96,9 +96,7 @@ std::vector<std::string> Recording::warnings() const {
   return found;
 }
 
-Checks checks(std::vector<Check> accepted) {
-  return {std::move(accepted), [](const std::string& line) { warning(line); }};
-}
+Checks checks(std::vector<Check> accepted) { return Checks(std::move(accepted), write); }
 
 std::string with_flags(const std::string& message) {
   std::string worded;
@@ -107,8 +105,8 @@ std::string with_flags(const std::string& message) {
     const std::size_t close = message.find_first_not_of("abcdefghijklmnopqrstuvwxyz_", open + 1);
     // Anything that touches the braces makes them part of a file's name.
     if (close != std::string::npos && close > open + 1 && message[close] == '}' &&
-        (open == 0 || std::strchr(" (", message[open - 1]) != nullptr) &&
-        std::strchr(" ,;:)'`", message[close + 1]) != nullptr) {
+        (open == 0 || std::strchr(" (\n", message[open - 1]) != nullptr) &&
+        std::strchr(" ,;:)'`\n", message[close + 1]) != nullptr) {
       worded +=
           message.substr(done, open - done) + "--" + replaced(message.substr(open + 1, close - open - 1), "_", "-");
       done = close + 1;

@@ -11,7 +11,6 @@
 namespace osem::log {
 
 enum class Verbosity { quiet, normal, verbose };
-enum class Level { detail, info, warning, error };
 
 void set_verbosity(Verbosity verbosity);
 bool shows(Level level);
@@ -48,7 +47,7 @@ class Recording {
   std::vector<Message> messages_;
 };
 
-/// Checks whose warnings are logged.
+/// Checks whose messages are logged.
 Checks checks(std::vector<Check> accepted = {});
 
 /// The library names a setting in braces, as in {voxel_size}. Here that becomes the flag, --voxel-size.

@@ -19,7 +19,7 @@ std::string clock_text(double seconds) {
               two_digits(whole % sixty));
 }
 
-ProgressBar::ProgressBar() : enabled_(isatty(STDERR_FILENO) != 0 && log::shows(log::Level::info)) {}
+ProgressBar::ProgressBar() : enabled_(isatty(STDERR_FILENO) != 0 && log::shows(Level::info)) {}
 
 ProgressBar::~ProgressBar() { log::status(""); }
 

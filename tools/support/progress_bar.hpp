@@ -8,21 +8,9 @@
 #include <utility>
 
 #include "data/support/stopwatch.hpp"
+#include "recon/run/progress.hpp"
 
 namespace osem {
-
-/// Is told each further share of the work that is done. The shares add up to 1. Any thread may call it.
-using Advance = std::function<void(double share)>;
-
-/// For a part of the work, which is this share of the whole.
-inline Advance part_of(const Advance& whole, double share) {
-  return [whole, share](double done) { whole(done * share); };
-}
-
-/// For work that reports how far it is, from 0 to 1.
-inline std::function<void(double fraction)> by_fractions(const Advance& advance) {
-  return [advance, last = 0.0](double fraction) mutable { advance(fraction - std::exchange(last, fraction)); };
-}
 
 /// Such as 1:05 or 2:00:09.
 std::string clock_text(double seconds);

@@ -26,7 +26,7 @@ void die_of_next(sigset_t signals) {
       last_action();
     }
   } catch (const std::exception& error) {
-    log::announce(log::Level::error, error.what());
+    log::announce(Level::error, error.what());
   }
   abandon_claims();
   log::status("");

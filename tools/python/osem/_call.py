@@ -1,4 +1,4 @@
-"""From keywords to the words of the command's flags, and from its messages to warnings and log records."""
+"""From keywords to the values of the library's settings, and from its messages to warnings and log records."""
 
 import difflib
 import inspect
@@ -23,11 +23,10 @@ class InputWarning(UserWarning):
 class Flag(NamedTuple):
     key: str
     value_name: str
-    many: bool
     help: str
 
 
-def keywords(declared: list[tuple[str, str, bool, str]]) -> dict[str, Flag]:
+def keywords(declared: list[tuple[str, str, str]]) -> dict[str, Flag]:
     """The flags, by their keywords."""
     return {"projections" if flag[0] == "scan" else flag[0].replace("-", "_"): Flag(*flag) for flag in declared}
 
@@ -54,16 +53,21 @@ _HOLDERS = {
 }
 
 
-def _is_sequence(value: Any) -> bool:
-    return isinstance(value, list | tuple) or getattr(value, "ndim", 0) > 0
+class Held(NamedTuple):
+    """An input in memory, and what messages call it."""
+
+    name: str
+    contents: object
 
 
-def _word(value: Any, flag: Flag) -> bytes:
+def _plain(value: Any) -> Any:
+    """A bool, an int, a float, bytes, or a list of those."""
     if isinstance(value, slice | range) and value.step in (None, 1):
-        return f"{value.start or 0}:{value.stop}".encode()
-    if _is_sequence(value):
-        return (b":" if flag.value_name.startswith("A:B") else b",").join(_word(part, flag) for part in value)
-    return encoded(value if isinstance(value, PATHS) else str(value.item() if hasattr(value, "item") else value))
+        return [_plain(value.start or 0), _plain(value.stop)]
+    if isinstance(value, list | tuple) or getattr(value, "ndim", 0) > 0:
+        return [_plain(part) for part in value]
+    value = value.item() if hasattr(value, "item") else value
+    return value if isinstance(value, int | float) else encoded(value if isinstance(value, PATHS) else str(value))
 
 
 def encoded(path: Path) -> bytes:
@@ -73,23 +77,12 @@ def encoded(path: Path) -> bytes:
     return word
 
 
-def _is_several(value: Any, flag: Flag, takes_arrays: bool) -> bool:
-    """Whether it holds a value for each bed position or photopeak, and not the parts of one value."""
-    if not flag.many or not _is_sequence(value):
-        return False
-    if takes_arrays:
-        return isinstance(value, list | tuple) and all(
-            isinstance(item, PATHS + CONTENTS) or getattr(item, "ndim", 0) == 3 for item in value
-        )
-    return "," not in flag.value_name or any(_is_sequence(item) or "," in str(item) for item in value)
-
-
 class Call:
     """What the library is asked. When the `with` block ends, the library's messages are passed on."""
 
     def __init__(self, flags: dict[str, Flag], options: dict[str, Any]) -> None:
-        self.words: dict[str, list[bytes]] = {}
-        self.held: dict[str, object] = {}
+        self.values: dict[str, Any] = {}
+        self.has_arrays = False
         self.config: bytes | None = None
         self.messages: list[tuple[str, str]] = []
         for name, value in options.items():
@@ -99,27 +92,27 @@ class Call:
             if value is not None and name == "config":
                 self.config = encoded(value)
             elif value is not None:
-                self._add(name, flags[name], value)
+                self.values[flags[name].key] = self._value(name, flags[name], value)
 
-    def _add(self, name: str, flag: Flag, value: Any) -> None:
+    def _value(self, name: str, flag: Flag, value: Any) -> Any:
         if isinstance(value, bool | np.bool_) == bool(flag.value_name):
             raise ValueError(f"{name} is {value!r}: give {flag.value_name or 'True or False'}")
-        if not flag.value_name:
-            if value:
-                self.words[flag.key] = []
-            return
-        values = list(value) if _is_several(value, flag, name in _HOLDERS) else [value]
-        if not values:
-            raise ValueError(f"{name} is an empty list: give it a value, or leave it out")
-        words = self.words[flag.key] = []
-        for number, item in enumerate(values, 1):
-            if name in _HOLDERS and not isinstance(item, PATHS):
-                label = f"<{name} {number}>" if len(values) > 1 else f"<{name}>"
-                self.held[label] = _HOLDERS[name](name, item)
-                item = label
-            elif flag.value_name.startswith(("FILE", "FOLDER")) and not isinstance(item, PATHS):
+        if name not in _HOLDERS and not flag.value_name.startswith(("FILE", "FOLDER")):
+            return _plain(value)
+        is_several = isinstance(value, list | tuple) and all(
+            isinstance(item, PATHS + CONTENTS) or getattr(item, "ndim", 0) == 3 for item in value
+        )
+        inputs: list[bytes | Held] = []
+        for number, item in enumerate(value if is_several else [value], 1):
+            if isinstance(item, PATHS):
+                inputs.append(encoded(item))
+            elif name in _HOLDERS:
+                self.has_arrays = True
+                label = f"<{name} {number}>" if is_several and len(value) > 1 else f"<{name}>"
+                inputs.append(Held(label, _HOLDERS[name](name, item)))
+            else:
                 raise ValueError(f"{name} is of type {type(item).__name__}: give a path")
-            words.append(_word(item, flag))
+        return inputs
 
     def __enter__(self) -> "Call":
         return self

@@ -1,5 +1,6 @@
 """Scans, volumes and tables in memory."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypedDict
 
@@ -16,13 +17,15 @@ IMAGE_AXES = "slices, ny, nx"
 
 @dataclass(frozen=True, eq=False)
 class Scan:
-    """One energy window of one time slot, with the fields of a scan's HDF5 file. Only the counts are needed.
+    """The energy windows of one time slot, with the fields of a scan's HDF5 file. Only the counts are needed.
 
     Arrays of any type are taken, and kept as NumPy arrays. `dataclasses.replace` makes a changed copy.
 
     Attributes:
-        projections: The counts, as [slices, views, bins].
-        additive: Scatter and randoms, in counts, in the same shape.
+        projections: The counts of one window, as [slices, views, bins].
+        windows: The counts of each window, in the order of `acquisition`.
+        window: Which of those `projections` is, from 1. `read_scan` shows the usual photopeak.
+        additive: The first window's scatter and randoms, in counts, in the same shape.
         slice_normalization: A factor on the tables' normalization, in the same shape.
         angles_deg, radius_mm, view_duration_s, view_start_s: A value for each view, or one for all.
         acquisition: The rest of what a file says, such as the energy window, the nuclide and the position.
@@ -39,12 +42,19 @@ class Scan:
     slice_size_mm: float | None = None
     centre_bin: float | None = None
     acquisition: Attributes = field(default_factory=dict, repr=False)
+    windows: Sequence[NDArray[Any]] = field(default=(), repr=False)
+    window: int = 1
 
     def __post_init__(self) -> None:
         fields = vars(self)
         for name in ("projections", "additive", "slice_normalization"):
             if fields[name] is not None or name == "projections":
                 fields[name] = floats(name, fields[name], SCAN_AXES)
+        windows = [floats("a window", counts, SCAN_AXES) for counts in self.windows] or [self.projections]
+        if not 1 <= self.window <= len(windows):
+            raise ValueError(f"window is {self.window}, but there are {len(windows)}: count them from 1")
+        windows[self.window - 1] = self.projections
+        fields["windows"] = tuple(windows)
         for name in ("angles_deg", "radius_mm", "view_duration_s", "view_start_s"):
             if fields[name] is not None:
                 values = on_host(name, fields[name]).astype(np.float64)

@@ -8,9 +8,9 @@ from ._contents import Scan, Volume
 
 build: str
 # Of each flag: its key, its value's name (empty for a switch), whether it takes many values, and its help.
-recon_flags: list[tuple[str, str, bool, str]]
-model_flags: list[tuple[str, str, bool, str]]
-scan_flags: list[tuple[str, str, bool, str]]
+recon_flags: list[tuple[str, str, str]]
+model_flags: list[tuple[str, str, str]]
+scan_flags: list[tuple[str, str, str]]
 
 class Tables:
     def __init__(

@@ -8,10 +8,10 @@ from ._contents import Scan, Tables, Volume, one_scan, one_volume, wrap_tables
 
 
 def read_scan(path: Path, *, window: int | str | None = None, time_slot: int | None = None) -> Scan:
-    """Reads one stack of a scan, with its counts as they are stored.
+    """Reads one time slot of a scan, with its counts as they are stored.
 
     Args:
-        window: Its number from 1, or an energy such as "208keV". It is needed if there are several.
+        window: To read just one: its number from 1, or an energy such as "208keV".
         time_slot: From 1. It is needed for a gated scan.
     """
     with Call(
