@@ -66,20 +66,27 @@ double adjoint_error(std::span<const float> x, std::span<const float> projected,
   return worst;
 }
 
-/// A job's projector, and one for plain projection, which is the same one unless the subsets skip or repeat a view.
+/// For each peak its projector, and one for plain projection, which is the same unless the subsets skip or repeat a
+/// view.
 struct Plans {
-  Plans(const Subsets& subsets, const std::function<std::unique_ptr<Projector>(const Subsets&)>& plan)
-      : solving(plan(subsets)),
-        projecting(subsets.uses_each_view_once() ? solving : plan(Subsets::choose(subsets.views(), {}, std::nullopt))) {
+  Plans(const Job& job, const std::function<std::unique_ptr<Projector>(const Tables&, const Subsets&)>& plan) {
+    for (const Peak& peak : job.peaks) {
+      solving.push_back(plan(peak.tables(), peak.subsets));
+      parts.push_back({solving.back().get(), peak.cut});
+      projecting.push_back(peak.subsets.uses_each_view_once()
+                               ? solving.back()
+                               : plan(peak.tables(), Subsets::choose(peak.subsets.views(), {}, std::nullopt)));
+    }
   }
 
-  std::shared_ptr<const Projector> solving;
-  std::shared_ptr<const Projector> projecting;
+  std::vector<std::shared_ptr<const Projector>> solving;
+  std::vector<std::shared_ptr<const Projector>> projecting;
+  std::vector<TablePart> parts;
 };
 
-/// What the three operations start from.
+/// What the three operations start from. The image has a slice for each of the scans' rows.
 struct Operands {
-  const Scan& scan;
+  std::span<const Scan> scans;
   const Image& x;
   std::span<const float> y;
   OsemOptions options;
@@ -95,39 +102,52 @@ struct TimedValues {
 /// Of forward projection, back projection and reconstruction.
 using AllTimedValues = std::array<TimedValues, 3>;
 
-/// Adds each operation's result and time to the outcomes.
+/// Adds each operation's result and time to the outcomes. The projections are of the sum of the peaks' operators.
 void run_all(const Plans& plans, const Operands& inputs, AllTimedValues& outcomes) {
-  const std::span<const float> normalization = inputs.scan.spans().slice_normalization;
-  const AttenuationMap* attenuation = inputs.scan.spans().attenuation.map;
   const auto timed = [](TimedValues& outcome, auto work) {
     const Stopwatch stopwatch;
-    auto result = work();
+    const auto result = work();
     outcome.seconds += stopwatch.seconds();
-    return result;
+    outcome.append(result);
   };
-  auto& [forward, back, solved] = outcomes;
-  forward.append(
-      timed(forward, [&] { return forward_project(*plans.projecting, inputs.x, normalization, attenuation); }));
-  back.append(
-      timed(back, [&] { return back_project(*plans.projecting, inputs.y, normalization, attenuation); }).values());
-  solved.append(timed(solved, [&] { return reconstruct(*plans.solving, inputs.scan, inputs.options).image; }).values());
+  const auto summed = [&](auto project) {
+    Buffer<float> sum;
+    for (std::size_t peak = 0; peak < inputs.scans.size(); ++peak) {
+      const ScanSpans scan = inputs.scans[peak].spans();
+      const Buffer<float> own = project(*plans.projecting[peak], scan.slice_normalization, scan.attenuation.map);
+      sum.resize(own.size(), 0.0F);
+      std::ranges::transform(own, sum, sum.begin(), std::plus{});
+    }
+    return sum;
+  };
+  const auto values_of = [](const Image& image) { return Buffer<float>(image.values().begin(), image.values().end()); };
+  timed(outcomes[0], [&] {
+    return summed([&](const Projector& own, auto... factors) { return forward_project(own, inputs.x, factors...); });
+  });
+  timed(outcomes[1], [&] {
+    return summed([&](const Projector& own, auto... factors) { return values_of(back_project(own, inputs.y, factors...)); });
+  });
+  timed(outcomes[2], [&] {
+    TableModel model(plans.parts);
+    return values_of(reconstruct({model, inputs.scans}, inputs.options).image);
+  });
 }
 
-/// Some slices of a job, as a stack of their own.
+/// Some slices of a job whose slices are its rows, as a stack of their own.
 class SubStack {
  public:
   SubStack(const Job& job, const Operands& whole, Range slices)
       : in_file_{job.slices.begin + slices.begin, job.slices.begin + slices.end},
-        scan_(job.peaks.front().load(job.scan().time_slots().begin, in_file_)),
+        scans_(job.load(job.scan().time_slots().begin, in_file_)),
         x_(copy_slices(whole.x, slices)),
-        y_(whole.y.subspan(slices.begin * (scan_.shape().size() / slices.size()), scan_.shape().size())),
+        y_(whole.y.subspan(slices.begin * (whole.y.size() / job.slices.size()), scans_.front().shape().size())),
         options_(job, in_file_) {}
 
-  [[nodiscard]] Operands inputs() const { return {scan_, x_, y_, options_.get()}; }
+  [[nodiscard]] Operands inputs() const { return {scans_, x_, y_, options_.get()}; }
 
  private:
   Range in_file_;
-  Scan scan_;
+  std::vector<Scan> scans_;
   Image x_;
   std::span<const float> y_;
   PieceOptions options_;
@@ -146,7 +166,7 @@ Sample sample_slices(const Job& job, const Operands& whole, const AllTimedValues
   Sample sample;
   const auto progress = by_fractions(advance);
   const Stopwatch stopwatch;
-  for (const Index slice : sampling_order(whole.scan)) {
+  for (const Index slice : sampling_order(whole.scans.front())) {
     run_all(reference, SubStack(job, whole, {slice, slice + 1}).inputs(), sample.want);
     for (std::size_t operation = 0; operation < fast.size(); ++operation) {
       sample.got[operation].append(slice_of(fast[operation].values, slice, slices));
@@ -168,13 +188,13 @@ Sample sample_slices(const Job& job, const Operands& whole, const AllTimedValues
 /// Times one projection of ever thicker slabs. A slab's cost grows at most with the square of its thickness.
 Index affordable_thickness(const Job& job, const Operands& whole, const Plans& reference) {
   constexpr Index thinnest = 3;
-  const auto projections = static_cast<double>(2 * job.algorithm.iterations + 3);
+  const auto projections = static_cast<double>((2 * job.algorithm.iterations + 3) * std::ssize(job.peaks));
   Index thickness = std::min(thinnest, job.slices.size());
   while (thickness < job.slices.size()) {
     const SubStack slab(job, whole, {0, thickness});
     const Operands inputs = slab.inputs();
     const Stopwatch stopwatch;
-    forward_project(*reference.projecting, inputs.x, {}, inputs.scan.spans().attenuation.map);
+    forward_project(*reference.projecting.front(), inputs.x, {}, inputs.scans.front().spans().attenuation.map);
     const double growth = std::sqrt(sampling_seconds / (projections * stopwatch.seconds()));
     thickness =
         std::min(job.slices.size(), static_cast<Index>(static_cast<double>(thickness) * std::clamp(growth, 1.0, 2.0)));
@@ -185,38 +205,39 @@ Index affordable_thickness(const Job& job, const Operands& whole, const Plans& r
   return thickness;
 }
 
-/// The slab lies about the slice with most counts.
+/// The slab lies about the slice with most counts. A grid with slices of its own is taken whole.
 Sample sample_slab(const Job& job, const Operands& whole, const Plans& fast, const Plans& reference,
                    std::optional<Index> count) {
   const Index slices = job.slices.size();
-  const Index thickness = count ? std::min(*count, slices) : affordable_thickness(job, whole, reference);
-  const Index first = std::clamp<Index>(sampling_order(whole.scan).front() - thickness / 2, 0, slices - thickness);
-  const SubStack slab(job, whole, {first, first + thickness});
+  const bool is_whole = job.peaks.front().cut.has_value();
+  const Index thickness = is_whole ? slices : count ? std::min(*count, slices) : affordable_thickness(job, whole, reference);
+  const Index first = std::clamp<Index>(sampling_order(whole.scans.front()).front() - thickness / 2, 0, slices - thickness);
+  const auto slab = is_whole ? nullptr : std::make_unique<SubStack>(job, whole, Range{first, first + thickness});
   Sample sample{.slices = std::vector<Index>(thickness)};
   std::iota(sample.slices.begin(), sample.slices.end(), first);
-  run_all(fast, slab.inputs(), sample.got);
-  run_all(reference, slab.inputs(), sample.want);
+  run_all(fast, slab ? slab->inputs() : whole, sample.got);
+  run_all(reference, slab ? slab->inputs() : whole, sample.want);
   return sample;
 }
 
 }  // namespace
 
 Validation validate(const Job& job, Planner& planner, std::optional<Index> sample, const Advance& advance) {
-  const Peak& peak = job.peaks.front();
-  const Scan scan = peak.load(job.scan().time_slots().begin, job.slices);
+  const std::vector<Scan> scans = job.load(job.scan().time_slots().begin, job.slices);
   const Index slices = job.slices.size();
+  const Index rows = scans.front().shape().slices;
   const bool coupled = job.couples_slices();
-  const Plans fast(peak.subsets, [&](const Subsets& subsets) {
-    return planner.plan(peak.tables(), subsets, job.slices.size(), job.algorithm.iterations);
+  const Plans fast(job, [&](const Tables& tables, const Subsets& subsets) {
+    return planner.plan(tables, subsets, rows, job.algorithm.iterations);
   });
-  const Plans reference(peak.subsets, [&](const Subsets& subsets) {
-    return make_projector(peak.tables(), subsets, {.backend = Backend::reference, .slices = slices});
+  const Plans reference(job, [&](const Tables& tables, const Subsets& subsets) {
+    return make_projector(tables, subsets, {.backend = Backend::reference, .slices = rows});
   });
-  const ImageShape image_shape{slices, peak.tables().shape().ny, peak.tables().shape().nx};
+  const ImageShape image_shape{rows, job.grid.shape.ny, job.grid.shape.nx};
   const Image x(image_shape, random_values(image_shape.size(), 1));
-  const Buffer<float> y = random_values(scan.shape().size(), 2);
+  const Buffer<float> y = random_values(scans.front().shape().size(), 2);
   const PieceOptions options(job, job.slices);
-  const Operands inputs{scan, x, y, options.get()};
+  const Operands inputs{scans, x, y, options.get()};
 
   AllTimedValues whole;
   run_all(fast, inputs, whole);
@@ -226,12 +247,13 @@ Validation validate(const Job& job, Planner& planner, std::optional<Index> sampl
   const auto compare = [&](std::size_t operation) {
     const TimedValues& want = checked.want[operation];
     const bool finite = std::ranges::all_of(whole[operation].values, [](float value) { return std::isfinite(value); });
-    return Comparison{finite ? worst_slice_error(checked.got[operation].values, want.values, count) : INFINITY,
+    const Index parts = operation < 2 && job.peaks.front().cut ? rows : count;
+    return Comparison{finite ? worst_slice_error(checked.got[operation].values, want.values, parts) : INFINITY,
                       whole[operation].seconds,
                       want.seconds * static_cast<double>(slices) / static_cast<double>(count)};
   };
   std::ranges::for_each(checked.slices, [&](Index& slice) { slice += job.slices.begin; });
-  return {.description = fast.solving->description(),
+  return {.description = fast.solving.front()->description(),
           .sampled = checked.slices,
           .forward = compare(0),
           .back = compare(1),

@@ -64,18 +64,13 @@ ScanList list_scans(const std::vector<FilePath>& sources, const std::vector<File
   return list;
 }
 
-Shard parse_shard(std::string_view word) {
-  const std::size_t slash = word.find('/');
-  const auto fail = [] { return InputError("give I/N with I from 0 to N - 1, such as 0/4"); };
-  try {
-    const Shard shard{parse_index(word.substr(0, slash)), parse_count(word.substr(slash + 1))};
-    if (slash != std::string_view::npos && shard.index < shard.count) {
-      return shard;
-    }
-  } catch (const InputError&) {
-    throw fail();
+Shard parse_shard(const Value& value) {
+  const Value::List parts = value.parts('/');
+  const Shard shard{parts.front().whole().value_or(-1), parts.back().whole().value_or(0)};
+  if (parts.size() != 2 || shard.index < 0 || shard.index >= shard.count) {
+    throw InputError("give I/N with I from 0 to N - 1, such as 0/4");
   }
-  throw fail();
+  return shard;
 }
 
 }  // namespace osem

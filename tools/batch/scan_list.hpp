@@ -7,6 +7,7 @@
 
 #include "data/support/file_error.hpp"
 #include "data/support/index.hpp"
+#include "tools/flags/value.hpp"
 
 namespace osem {
 
@@ -32,6 +33,6 @@ struct Shard {
   Index count = 1;
 };
 
-Shard parse_shard(std::string_view word);  ///< I/N
+Shard parse_shard(const Value& value);  ///< I/N
 
 }  // namespace osem

@@ -37,11 +37,7 @@ void declare_batch(Flags& flags, BatchOptions& options) {
   flags.add_switch("--reports", options.reports, "Write each one's report, as STEM.html").unrecorded();
   add_identifiers_flags(flags, options.recon.output);
   flags.add("--results", "FILE.csv", options.results, parse_path, "Default: DIR/results.csv").unrecorded();
-  flags
-      .add(
-          "--shard", "I/N", options.shard, +[](const Value& value) { return parse_shard(value.word()); },
-          "Only every Nth scan, from the Ith, counted from 0")
-      .unrecorded();
+  flags.add("--shard", "I/N", options.shard, parse_shard, "Only every Nth scan, from the Ith, counted from 0").unrecorded();
   add_force_flag(flags, options.recon.output.force);
   add_recon_flags(flags, options.recon, "Scans, folders of scans, or .txt and .csv lists of them");
 }

@@ -17,8 +17,7 @@ struct ImportOptions : RawDumps {
 };
 
 std::string parse_type(const Value& value) {
-  const std::string word = value.word();
-  return std::string(word);
+  return value.word();
 }
 
 void declare_import(Flags& flags, ImportOptions& options) {

@@ -291,7 +291,7 @@ Exit run_info(const InfoOptions& options) {
   print_run("first made by", find_origin(summary.attributes));
   TableHints hints{.size = options.size};
   std::string command;
-  const Checks checks{every_check(), [](const std::string& /*line*/) {}};
+  const Checks checks(every_check());
   std::shared_ptr<const ScanSource> source;
   if (summary.has_scan) {
     const Measurement scan = open_measurement(scan_file(options.file), {}, checks);

@@ -186,7 +186,8 @@ std::string fish_script(const std::vector<Command>& commands) {
 
 using MakeScript = std::string (*)(const std::vector<Command>&);
 
-MakeScript parse_shell(std::string_view word) {
+MakeScript parse_shell(const Value& value) {
+  const std::string word = value.word();
   if (word != "bash" && word != "zsh" && word != "fish") {
     throw InputError("give bash, zsh or fish");
   }

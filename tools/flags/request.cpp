@@ -28,11 +28,21 @@ ReconOptions options_for_outputs(const Request& request) {
   return options;
 }
 
+std::vector<FilePath> given_paths(std::initializer_list<std::optional<FilePath>> paths) {
+  std::vector<FilePath> given;
+  for (const std::optional<FilePath>& path : paths) {
+    if (path) {
+      given.push_back(*path);
+    }
+  }
+  return given;
+}
+
 std::vector<FilePath> input_files(const Request& request) {
   std::vector<FilePath> files;
   const auto add = [&](const auto&... inputs) {
     const auto add_one = [&](const auto& input) {
-      if (input && input->is_file && std::ranges::find(files, input->name) == files.end()) {
+      if (input && input->is_file && std::ranges::find(files, FilePath(input->name)) == files.end()) {
         files.emplace_back(input->name);
       }
     };

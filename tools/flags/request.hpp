@@ -31,6 +31,7 @@ void check_request(const Request& request);
 /// The library's options, with what the outputs and the log need of it.
 ReconOptions options_for_outputs(const Request& request);
 
+std::vector<FilePath> given_paths(std::initializer_list<std::optional<FilePath>> paths);
 /// Every file that is read.
 std::vector<FilePath> input_files(const Request& request);
 

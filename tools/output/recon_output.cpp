@@ -23,15 +23,7 @@ OutputNames::OutputNames(const Request& request, const std::string& suffix)
   }
 }
 
-std::vector<FilePath> OutputNames::all() const {
-  std::vector<FilePath> paths;
-  for (const std::optional<FilePath>& path : {image, preview, deviation, roi_csv, report}) {
-    if (path) {
-      paths.push_back(*path);
-    }
-  }
-  return paths;
-}
+std::vector<FilePath> OutputNames::all() const { return given_paths({image, preview, deviation, roi_csv, report}); }
 
 ReconOutput::ReconOutput(const Request& request, const OutputNames& names, const RunInputs& inputs, bool replace)
     : request_(&request),
@@ -95,7 +87,7 @@ void ReconOutput::write(const Result& result, const std::vector<Timing>& timings
     log::info("wrote ", roi_csv_->path().string());
   }
   if (report_) {
-    report_->write(sealed_html(report_page(results, timings),
+    report_->write(sealed_html(report_page(result, timings),
                                seal_label(find_text(settings, "fingerprint"), request_->output.names_in_report())));
     log::info("wrote ", report_->path().string());
   }
