@@ -1,12 +1,15 @@
-"""What `cmake --install` gives, shell completion and --version."""
+"""What `cmake --install` gives, the manual's C++ examples, shell completion and --version."""
 
 import re
 import shutil
 import subprocess
 from pathlib import Path
 
+import nibabel
+import numpy as np
 import pytest
 from support import PROGRAM, ROOT, SANITIZED, Arrays, assert_close, interleaved, load, osem, refusal, solve
+from test_manual import PAGES, save_study
 
 # What has been typed, and some of what is offered for its last word. The folder holds scan.h5.
 COMPLETIONS = [
@@ -57,7 +60,12 @@ def test_zsh_gets_every_flag_with_its_choices() -> None:
     assert "bash, zsh or fish" in refusal("completion csh")
 
 
-def test_the_manuals_program_builds_on_the_installed_library(tables: Arrays, scan: Arrays) -> None:
+def examples_in(language: str) -> list[str]:
+    fenced = re.compile(f"^```{language}\n(.*?)^```", re.MULTILINE | re.DOTALL)
+    return [code for page in PAGES for code in fenced.findall(page.read_text())]
+
+
+def test_the_manuals_programs_build_and_run_on_the_installed_library(tables: Arrays, scan: Arrays) -> None:
     if SANITIZED or not (PROGRAM.parent / "cmake_install.cmake").exists():
         pytest.skip("the program is not from an ordinary build folder")
     prefix = Path("some prefix").resolve()
@@ -67,11 +75,28 @@ def test_the_manuals_program_builds_on_the_installed_library(tables: Arrays, sca
     headers = prefix / "include/osem"
     for header in headers.rglob("*.hpp"):
         assert all((headers / name).exists() for name in re.findall(r'#include "(.*)"', header.read_text())), header
+    for name in re.findall(r"`([\w/]+\.hpp)`", (ROOT / "docs/cpp.md").read_text()):
+        assert (headers / name).exists(), name
 
-    manual = (ROOT / "docs/installing.md").read_text()
-    for name, language in [("main.cpp", "cpp"), ("CMakeLists.txt", "cmake")]:
-        Path(name).write_text(manual.split(f"```{language}\n")[1].split("```")[0])
+    # The manual's project builds its first example, and gains a target for each of the others.
+    (project,), (first, *others) = examples_in("cmake"), examples_in("cpp")
+    Path("main.cpp").write_text(first)
+    target = project[project.index("add_executable") :]
+    for number, code in enumerate(others, 1):
+        Path(f"example{number}.cpp").write_text(code)
+        project += re.sub(r"\b(example|main)\b", f"example{number}", target)
+    Path("CMakeLists.txt").write_text(project)
     run("cmake", "-B", "build", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}")
     run("cmake", "--build", "build")
-    run("build/example")
+
+    save_study()
+    programs = ["example", *(f"example{number + 1}" for number in range(len(others)))]
+    printed = [run(f"build/{program}") for program in programs]
+    osem("recon bed1.dcm --ct ct --calibration 6.2 -o command.nii.gz")
+    got, want = (nibabel.Nifti1Image.from_filename(name) for name in ("image.nii.gz", "command.nii.gz"))
+    assert want.get_fdata().max() > 0
+    assert np.array_equal(got.get_fdata(), want.get_fdata())
+    assert np.array_equal(got.affine, want.affine)
+    assert "Bq/ml" in osem("info image.nii.gz").stdout
     assert_close(load("image.h5"), solve(tables, scan, interleaved(6)))
+    assert "3 5\n" in printed

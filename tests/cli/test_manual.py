@@ -1,4 +1,4 @@
-"""The README's and the manual's commands run as they are written, and their links lead somewhere."""
+"""The README's and the manual's commands run as they are written, their flags exist, and their links lead somewhere."""
 
 import os
 import re
@@ -49,6 +49,17 @@ def save_bed(path: str, z_mm: float, frame: str) -> None:
     write(scan, path)
 
 
+def save_study() -> None:
+    """Two beds with their CT and regions."""
+    frame = pydicom.uid.generate_uid()
+    for name, z_mm in [("bed1.dcm", 100), ("bed2.dcm", 76)]:
+        save_bed(name, z_mm, frame)
+    body = np.pad(np.zeros((24, 12, 12)), 2, constant_values=-1000)
+    write_series("ct", body, np.array([-30, -30, 12]), 4 * np.eye(3), FrameOfReferenceUID=frame)
+    affine = np.array([[-4, 0, 0, 30], [0, -4, 0, 30], [0, 0, 4, 12], [0, 0, 0, 1.0]])
+    nibabel.save(nibabel.Nifti1Image((body.T == 0).astype(np.uint8), affine), "organs.nii.gz")
+
+
 @pytest.fixture(scope="module")
 def inputs(tmp_path_factory: pytest.TempPathFactory) -> Path:
     """Small files with the names that the manual uses."""
@@ -69,14 +80,7 @@ def inputs(tmp_path_factory: pytest.TempPathFactory) -> Path:
         save_interfile(SCAN)
         save("mu.h5", {"image": np.full((5, 8, 8), 0.15)}, {"voxel_size_mm": 4, "slice_size_mm": 7})
         osem("convert mu.h5 -o mu.hv")
-
-        frame = pydicom.uid.generate_uid()
-        for name, z_mm in [("bed1.dcm", 100), ("bed2.dcm", 76), ("scan.dcm", 100)]:
-            save_bed(name, z_mm, frame)
-        body = np.pad(np.zeros((24, 12, 12)), 2, constant_values=-1000)
-        write_series("ct", body, np.array([-30, -30, 12]), 4 * np.eye(3), FrameOfReferenceUID=frame)
-        affine = np.array([[-4, 0, 0, 30], [0, -4, 0, 30], [0, 0, 4, 12], [0, 0, 0, 1.0]])
-        nibabel.save(nibabel.Nifti1Image((body.T == 0).astype(np.uint8), affine), "organs.nii.gz")
+        save_study()
     return folder
 
 
@@ -108,14 +112,23 @@ def test_every_command_runs(page: Path, inputs: Path, why_no_cuda: str | None) -
         assert run.returncode == 0, f"{command}\n{run.stderr}"
 
 
+def test_every_flag_that_is_named_exists() -> None:
+    commands = re.findall(r"^  ([a-z]+)  ", osem("--help").stdout, re.MULTILINE)
+    helps = "".join(osem(f"{command} --help").stdout for command in ["", *commands])
+    offered = set(re.findall(r"--[a-z-]+", helps)) | {"--kill-on-bad-exit"}  # That one is srun's.
+    for page in [*PAGES, ROOT / "CHANGELOG.md"]:
+        assert set(re.findall(r"`(--[a-z-]+)", page.read_text())) - offered == set(), page.name
+
+
 def anchors_of(page: Path) -> set[str]:
     headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 def test_every_link_and_source_file_that_is_named_exists() -> None:
-    for page in PAGES:
-        for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+    for page in [*PAGES, ROOT / "CHANGELOG.md"]:
+        prose = re.sub(r"^```cpp.*?^```", "", page.read_text(), flags=re.MULTILINE | re.DOTALL)
+        for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
             target = page.parent / name if name else page
             assert target.exists(), f"{page.name}: {name}"
             assert not anchor or anchor in anchors_of(target), f"{page.name}: {name}#{anchor}"
