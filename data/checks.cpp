@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <mutex>
+#include <set>
 
 namespace osem {
 namespace {
@@ -48,10 +49,10 @@ struct Checks::State {
   std::recursive_mutex mutex;
   std::vector<std::string> warnings;
   std::vector<Finding> findings;
+  std::set<std::string> noted;  ///< Several beds would each say the same.
 };
 
-Checks::Checks(std::vector<Check> accepted, Listener listener)
-    : state_(std::make_shared<State>()) {
+Checks::Checks(std::vector<Check> accepted, Listener listener) : state_(std::make_shared<State>()) {
   state_->accepted = std::move(accepted);
   state_->listener = std::move(listener);
 }
@@ -61,7 +62,7 @@ void Checks::say(Level level, const std::string& message) const {
   if (level == Level::warning) {
     state_->warnings.push_back(message);
   }
-  if (state_->listener) {
+  if (state_->listener && (level != Level::info || state_->noted.insert(message).second)) {
     state_->listener(level, message);
   }
 }

@@ -4,9 +4,9 @@
 #include <functional>
 #include <string>
 
-#include "data/scan_source.hpp"
 #include <optional>
 #include <utility>
+#include "data/scan_source.hpp"
 
 namespace osem {
 

@@ -3,9 +3,9 @@
 
 #include <algorithm>
 
+#include <string>
 #include <vector>
 #include "data/image.hpp"
-#include <string>
 
 namespace osem {
 

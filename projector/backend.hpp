@@ -60,4 +60,7 @@ bool built_with_cuda();
 std::unique_ptr<Projector> make_projector(const Tables& tables, const Subsets& subsets,
                                           const ProjectorOptions& options);
 
+/// For an operator that needs no tables. Of the options it takes the back end, the threads and the device.
+std::shared_ptr<Workspace> make_workspace(const ProjectorOptions& options);
+
 }  // namespace osem

@@ -46,7 +46,8 @@ void check_draws(const ScanDraws& draws, const ScanShape& shape) {
     check_number("window", term.window, most_numbers);
     check_values(text("window ", term.window + 1), term.counts, windows.rows.size());
     if (!(term.weight >= 0 && std::isfinite(term.weight))) {
-      throw InputError("window ", term.window + 1, " has a weight of ", term.weight, ": it must be finite and not negative");
+      throw InputError("window ", term.window + 1, " has a weight of ", term.weight,
+                       ": it must be finite and not negative");
     }
   }
   check_values("/additive", windows.fixed_additive, windows.fixed_additive.empty() ? 0 : shape.slices);
@@ -86,7 +87,8 @@ class ScanDrawer {
     const Layout& layout = means_.layout();
     const auto rows_of = [&](std::span<const float> values, Range rows) {
       const Index sinogram = layout.shape().ny * layout.shape().nx;
-      return Array(workspace, layout.with_slices(rows.size()), values.subspan(rows.begin * sinogram, rows.size() * sinogram));
+      return Array(workspace, layout.with_slices(rows.size()),
+                   values.subspan(rows.begin * sinogram, rows.size() * sinogram));
     };
     y.additive.emplace(workspace, layout);
     if (!windows.fixed_additive.empty()) {
@@ -110,7 +112,8 @@ class ScanDrawer {
 
   void draw(std::uint64_t seed, std::uint32_t replicate, Measured& y) const {
     const auto add_draws = [&](Array& to, const Array& means, double weight, Index window, Index first_row) {
-      const DrawKey key{seed, replicate, static_cast<std::uint16_t>(draws_->stream), static_cast<std::uint16_t>(window + 1)};
+      const DrawKey key{seed, replicate, static_cast<std::uint16_t>(draws_->stream),
+                        static_cast<std::uint16_t>(window + 1)};
       const Layout& layout = means.layout();
       to.workspace().run(layout, {AddDraws{to, means, weight, key, first_row, layout.shape().ny * layout.shape().nx}});
     };

@@ -29,8 +29,8 @@ struct ScatterWindows {
 /// With the seed, the replicate's number and a bin's place in its whole stack, these alone decide the bin's draw.
 struct ScanDraws {
   ScatterWindows scatter{};
-  Index stream = 0;     ///< Tells apart the beds and time slots of one job. Below 65,536.
-  Index first_row = 0;  ///< Where the scan starts in its whole stack; below 0 if it is padded.
+  Index stream = 0;               ///< Tells apart the beds and time slots of one job. Below 65,536.
+  Index first_row = 0;            ///< Where the scan starts in its whole stack; below 0 if it is padded.
   std::optional<Index> window{};  ///< Its own number, for each photopeak of a stream but one.
 };
 

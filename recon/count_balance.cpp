@@ -37,7 +37,8 @@ double sum_of(const std::vector<double>& rows) { return std::accumulate(rows.beg
 double total_counts(const Operator& model, std::span<const ScanSpans> scans) {
   double total = 0;
   for (std::size_t index = 0; index < scans.size(); ++index) {
-    total += sum_of(sum_live_bins(model.scans()[index], scans[index], [&](Index bin) { return scans[index].counts[bin]; }));
+    total +=
+        sum_of(sum_live_bins(model.scans()[index], scans[index], [&](Index bin) { return scans[index].counts[bin]; }));
   }
   return total;
 }

@@ -13,6 +13,7 @@ Footprint workspace_bytes(const TableModel& model, std::span<const Index> rows, 
 
   Index kept = 0;
   Index borrowed = 0;
+  Index read_back = 0;
   for (std::size_t index = 0; index < rows.size(); ++index) {
     const Projector& projector = *model.parts()[index].projector;
     const OperatorBytes own = projector.operator_bytes(rows[index], parts.factors);
@@ -22,16 +23,18 @@ Footprint workspace_bytes(const TableModel& model, std::span<const Index> rows, 
     kept += own.kept + parts.scatter_windows * window +
             own.scan * (1 + count(parts.additive || has_windows) + count(parts.projects || is_combined) +
                         count(parts.bootstrap) + count(has_windows));
+    read_back += count(parts.projects, own.scan);
     // A part's image and its correction; arrays on their way to a GPU; and the estimate of scatter, twice.
     borrowed = std::max(borrowed, own.borrowed + count(is_combined, 2 * own.image) +
                                       count(own.is_on_gpu, own.image + own.scan) + count(has_windows, 2 * window));
   }
-  const Index sensitivity = whole.shares_sensitivity && !is_combined ? divide_up(whole.image, shape.slices) : whole.image;
+  const Index sensitivity =
+      whole.shares_sensitivity && !is_combined ? divide_up(whole.image, shape.slices) : whole.image;
   // A prior has the mean sensitivity, what was held, a correction, a subset's sensitivity and the padded copy.
   const Index padded = whole.image / shape.size() * (shape.slices + 2) * (shape.ny + 2) * (shape.nx + 2);
   const Index bytes = kept + borrowed + whole.image * (1 + count(is_combined)) +
                       (first.subsets().count() + 1) * sensitivity + count(parts.penalty, 4 * whole.image + padded);
-  return whole.is_on_gpu ? Footprint{sensitivity, bytes} : Footprint{sensitivity + bytes};
+  return whole.is_on_gpu ? Footprint{sensitivity + read_back, bytes} : Footprint{sensitivity + read_back + bytes};
 }
 
 }  // namespace osem

@@ -63,9 +63,9 @@ struct Reconstruction {
   Image image;
   /// Slices whose estimated counts are under half of their measured counts. Fewer subsets usually mend that.
   std::vector<Index> starved_slices{};
-  double net_counts = 0;  ///< Those that the slices have to explain.
+  double net_counts = 0;      ///< Those that the slices have to explain.
   double starved_counts = 0;  ///< Those of them that are the starved slices'.
-  double solve_ms = 0;  ///< Only with `time_solve`.
+  double solve_ms = 0;        ///< Only with `time_solve`.
   /// Slices in which OSL's denominator had to be held above 0. A lower beta, or BSREM, mends that.
   std::vector<Index> held_slices{};
   Index iterations = 0;    ///< How many were run.

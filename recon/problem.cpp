@@ -35,7 +35,8 @@ std::vector<Range> Problem::batches(Index size) const {
   if (tables_ == nullptr || tables_->couples_slices()) {
     size = shape_.slices;
   }
-  return parts_of({0, shape_.slices}, size > 0 ? size : tables_->parts().front().projector->batch_slices(shape_.slices));
+  return parts_of({0, shape_.slices},
+                  size > 0 ? size : tables_->parts().front().projector->batch_slices(shape_.slices));
 }
 
 std::vector<ScanSpans> Problem::spans(Range batch) const {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "recon/count_balance.hpp"
 #include "projector/steps.hpp"
+#include "recon/count_balance.hpp"
 
 namespace osem {
 namespace {
@@ -107,12 +107,15 @@ void Updates::apply_penalised(Penalised& own, Index subset, std::span<const Meas
   }
   const Array& inverse = repeated ? *repeated : kept;
   const auto [slices, ny, nx] = layout.shape();
-  const PadImage copy{image_, own.mean_sensitivity,
-                      {static_cast<int>(ny), static_cast<int>(nx), static_cast<int>(slices)}, own.padded.data<void>()};
+  const PadImage copy{image_,
+                      own.mean_sensitivity,
+                      {static_cast<int>(ny), static_cast<int>(nx), static_cast<int>(slices)},
+                      own.padded.data<void>()};
   workspace.run(layout, {copy});
   const auto update = [&]<PriorKind Kind>() {
-    workspace.run(layout, own.held ? Step{UpdatePenalised<Kind, false>{copy, correction, inverse, *own.held, own.penalty}}
-                                   : Step{UpdatePenalised<Kind, true>{copy, correction, inverse, {}, own.penalty}});
+    workspace.run(layout, own.held
+                              ? Step{UpdatePenalised<Kind, false>{copy, correction, inverse, *own.held, own.penalty}}
+                              : Step{UpdatePenalised<Kind, true>{copy, correction, inverse, {}, own.penalty}});
   };
   own.kind == PriorKind::rdp ? update.operator()<PriorKind::rdp>() : update.operator()<PriorKind::quadratic>();
 }

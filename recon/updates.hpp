@@ -25,8 +25,8 @@ class Updates {
     PriorKind kind;
     Penalty penalty;
     double relaxation;
-    Array mean_sensitivity;  ///< Over the subsets; 0 where a voxel keeps its value and has no part in the prior.
-    Array padded;            ///< See PaddedGrid.
+    Array mean_sensitivity;     ///< Over the subsets; 0 where a voxel keeps its value and has no part in the prior.
+    Array padded;               ///< See PaddedGrid.
     std::optional<Array> held;  ///< Only for OSL.
   };
 

@@ -8,10 +8,10 @@
 #include <vector>
 
 #include "data/attributes.hpp"
+#include "data/slices.hpp"
 #include "data/volume_view.hpp"
 #include "io/output/output_file.hpp"
 #include "io/support/descriptor.hpp"
-#include "data/slices.hpp"
 
 namespace osem {
 

@@ -3,11 +3,20 @@
 #include "data/support/limits.hpp"
 #include "data/support/parallel.hpp"
 #include "data/support/validity.hpp"
+#include "projector/host/host_workspace.hpp"
 #include "projector/tables/cpu/cpu_projector.hpp"
 #include "projector/tables/cuda/cuda_projector.hpp"
 #include "projector/tables/reference/reference_projector.hpp"
 
 namespace osem {
+namespace {
+
+bool is_on_cuda(const ProjectorOptions& options) {
+  return options.backend != Backend::cpu &&
+         choose_backend(options.backend, why_no_cuda(options.device)) == Backend::cuda;
+}
+
+}  // namespace
 
 Backend choose_backend(Backend asked, const std::optional<std::string>& why_not_cuda) {
   if (why_not_cuda && asked == Backend::cuda) {
@@ -31,11 +40,17 @@ std::unique_ptr<Projector> make_projector(const Tables& tables, const Subsets& s
   if (options.backend == Backend::reference) {
     return make_reference_projector(tables, subsets);
   }
-  if (options.backend != Backend::cpu &&
-      choose_backend(options.backend, why_no_cuda(options.device)) == Backend::cuda) {
-    return make_cuda_projector(tables, subsets, options);
+  return is_on_cuda(options) ? make_cuda_projector(tables, subsets, options)
+                             : make_cpu_projector(tables, subsets, options);
+}
+
+std::shared_ptr<Workspace> make_workspace(const ProjectorOptions& options) {
+  if (options.backend == Backend::reference) {
+    return make_reference_workspace();
   }
-  return make_cpu_projector(tables, subsets, options);
+  return is_on_cuda(options)
+             ? make_cuda_workspace(options.device)
+             : make_cpu_workspace(options.threads > 0 ? options.threads : static_cast<int>(thread_count()));
 }
 
 }  // namespace osem

@@ -20,4 +20,6 @@ std::unique_ptr<Projector> make_cuda_projector(const Tables& /*tables*/, const S
   throw InputError(why_no_cuda(options.device).value_or(""));
 }
 
+std::shared_ptr<Workspace> make_cuda_workspace(int device) { throw InputError(why_no_cuda(device).value_or("")); }
+
 }  // namespace osem

@@ -60,11 +60,9 @@ OsemOptions choose_algorithm(const AlgorithmOptions& options, const VoxelSpacing
 }
 
 Attributes algorithm_settings(const OsemOptions& options) {
-  Attributes settings{{"algorithm", to_word(options.algorithm)},
-                      {"iterations", options.iterations}};
+  Attributes settings{{"algorithm", to_word(options.algorithm)}, {"iterations", options.iterations}};
   if (options.algorithm != Algorithm::osem) {
-    settings.insert(
-        {{"prior", to_word(options.prior.kind)}, {"beta", options.prior.beta}});
+    settings.insert({{"prior", to_word(options.prior.kind)}, {"beta", options.prior.beta}});
     if (options.prior.kind == PriorKind::rdp) {
       settings["gamma"] = options.prior.gamma;
     }

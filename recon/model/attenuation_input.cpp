@@ -26,7 +26,7 @@ void convert_ct(const FilePath& file, Volume& volume, const Measurement& scan, A
   const double kvp = has_kvp ? volume.exam.tube_kvp.value_or(0) : default_tube_kvp;
   volume.image = about_file(file, [&] { return hounsfield_to_mu(std::move(volume.image), kev, kvp); });
   scan.checks.note(file.string(), ": converted from HU to mu at ", kev, " keV, for ", kvp, " kVp",
-            has_kvp ? "" : " (it gives no voltage)");
+                   has_kvp ? "" : " (it gives no voltage)");
   settings.insert({{"energy_kev", kev}, {"ct_kvp", kvp}});
 }
 

@@ -14,7 +14,7 @@ struct MuMap {
 /// The map on these slices of the grid; past its ends, its nearest slice is repeated. Its units, its patient, its
 /// coverage of the slices that face `active_rows` and the orbit around it go to the scan's checks.
 MuMap load_mu(const Measurement& scan, const PatientGrid& grid, Range slices, Range active_rows,
- const ScanGeometry& geometry);
+              const ScanGeometry& geometry);
 
 /// Checks that the scan's counts in `active_rows` come from within the map's body. The map's first slice faces
 /// `first_row`, which may be negative. Only for measured counts, which a projection does not have.

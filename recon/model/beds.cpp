@@ -33,22 +33,9 @@ void check_peaks(const Study& study) {
       throw InputError("only some of the photopeaks have an attenuation map: give one for each, or none");
     }
     if (study.in_air && (study.ct || peak.mu)) {
-      throw InputError("{mu} none and ", study.ct ? "{ct}" : "a map", " contradict each other: leave out one of the two");
+      throw InputError("{mu} none and ", study.ct ? "{ct}" : "a map",
+                       " contradict each other: leave out one of the two");
     }
-  }
-}
-
-void check_attenuation(const Measurement& scan, const Scanner& scanner, bool calibrates) {
-  const bool is_corrected = scan.is_corrected("ATTN");
-  if (is_corrected && scan.is_attenuated()) {
-    scan.report(
-        refusal(Check::attenuation, "its counts are corrected for attenuation already: leave out {ct} and {mu}"));
-  }
-  // Supplied tables may hold attenuation, and so may a PET scan's own factors.
-  const bool may_be_held = !scanner.built || (scan.modality() == Modality::pet && scan.header.has_slice_normalization);
-  if (calibrates && !scan.is_attenuated() && !scan.study.in_air && !may_be_held && !is_corrected) {
-    scan.report(refusal(Check::attenuation, "without attenuation, {calibration} gives a fraction of a body's activity: ",
-                        "give {ct} or {mu}, or {mu} none for a source in air"));
   }
 }
 
@@ -58,7 +45,8 @@ void compare_beds(const Measurement& bed, const Measurement& first) {
     throw InputError(bed.file.string(), ": has ", bed.acquisition().time_slots, " time slots but the first bed has ",
                      first.acquisition().time_slots, ": choose one with {time_slot}");
   }
-  if (const auto own = bed.energy_kev(), other = first.energy_kev(); own && other && std::abs(*own / *other - 1) > 0.05) {
+  if (const auto own = bed.energy_kev(), other = first.energy_kev();
+      own && other && std::abs(*own / *other - 1) > 0.05) {
     bed.report(refusal(Check::header, "counts photons of ", *own, " keV, but ", first.file.string(), " of ", *other,
                        " keV: give beds of one examination"));
   }
@@ -122,7 +110,6 @@ Bed::Bed(const Measurement& first, const ReconOptions& options, TableCache* cach
                        own.ny, ": they must agree");
     }
   }
-  check_attenuation(first, scanners.front(), options.calibration.cps_per_mbq.has_value());
 
   const PatientGrid& grid = scanners.front().grid;
   const double voxel_mm = grid.spacing.voxel_size_mm.value_or(1);
@@ -138,7 +125,8 @@ Bed::Bed(const Measurement& first, const ReconOptions& options, TableCache* cach
 }
 
 const Scanner& Bed::widest() const {
-  return *std::ranges::max_element(scanners, {}, [](const Scanner& own) { return own.stored.tables.shape().axial_taps; });
+  return *std::ranges::max_element(scanners, {},
+                                   [](const Scanner& own) { return own.stored.tables.shape().axial_taps; });
 }
 
 Range Bed::reaching_past(Range rows) const {

@@ -28,7 +28,8 @@ double counts_per_unit(const Tables& tables) {
   return sum / static_cast<double>(shape.views);
 }
 
-double becquerel_per_ml(double cps_per_mbq, double exposure_s, const Measurement& scan, const Scanner& scanner, const VoxelSpacing& spacing) {
+double becquerel_per_ml(double cps_per_mbq, double exposure_s, const Measurement& scan, const Scanner& scanner,
+                        const VoxelSpacing& spacing) {
   constexpr double bq_per_mbq = 1e6;
   constexpr double cubic_mm_per_ml = 1000;
   if (!spacing.voxel_size_mm || !spacing.slice_size_mm) {
@@ -53,8 +54,8 @@ void check_options(const CalibrationOptions& options) {
 
 }  // namespace
 
-Calibration calibrate(const CalibrationOptions& options, const Measurement& scan, const Scanner& scanner, const VoxelSpacing& spacing,
-                      const std::optional<Moment>& first_start) {
+Calibration calibrate(const CalibrationOptions& options, const Measurement& scan, const Scanner& scanner,
+                      const VoxelSpacing& spacing, const std::optional<Moment>& first_start) {
   check_options(options);
   Exposures exposures = find_exposures(options, scan, first_start);
   Calibration calibration{.exam = std::move(exposures.exam), .settings = std::move(exposures.settings)};
@@ -74,13 +75,14 @@ Calibration calibrate(const CalibrationOptions& options, const Measurement& scan
   }
   if (options.cps_per_mbq) {
     calibration.units = Units::becquerel_per_ml;
-    calibration.scale =
-        about_file(scanner.file, [&] { return becquerel_per_ml(*options.cps_per_mbq, exposure_s, scan, scanner, spacing); });
+    calibration.scale = about_file(
+        scanner.file, [&] { return becquerel_per_ml(*options.cps_per_mbq, exposure_s, scan, scanner, spacing); });
     calibration.settings.insert({{"calibration_cps_per_mbq", *options.cps_per_mbq},
                                  {"view_time_s", exposures.view_time_s},
                                  {"bq_per_ml_per_count", calibration.scale}});
-    scan.checks.note("calibration: ", *options.cps_per_mbq, " cps/MBq and ", exposures.view_time_s, " s a view make a count ",
-              calibration.scale, " Bq/ml", calibration.exam.corrected_to ? "" : ", with no correction for decay");
+    scan.checks.note("calibration: ", *options.cps_per_mbq, " cps/MBq and ", exposures.view_time_s,
+                     " s a view make a count ", calibration.scale, " Bq/ml",
+                     calibration.exam.corrected_to ? "" : ", with no correction for decay");
   }
   return calibration;
 }

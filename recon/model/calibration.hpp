@@ -5,8 +5,8 @@
 // The model takes each view's share of the mean exposure, duration * decay, and the image is scaled by the rest.
 #pragma once
 
-#include "recon/model/scanner.hpp"
 #include "recon/model/recon_options.hpp"
+#include "recon/model/scanner.hpp"
 
 namespace osem {
 
@@ -20,9 +20,9 @@ struct Calibration {
   Attributes settings{};  ///< To record in an output.
 };
 
-/// `spacing` is the image's. `first_start` is that of the earliest bed. Throws InputError, naming the flag that would supply it, if something is
-/// missing.
-Calibration calibrate(const CalibrationOptions& options, const Measurement& scan, const Scanner& scanner, const VoxelSpacing& spacing,
-                      const std::optional<Moment>& first_start = {});
+/// `spacing` is the image's. `first_start` is that of the earliest bed. Throws InputError, naming the flag that would
+/// supply it, if something is missing.
+Calibration calibrate(const CalibrationOptions& options, const Measurement& scan, const Scanner& scanner,
+                      const VoxelSpacing& spacing, const std::optional<Moment>& first_start = {});
 
 }  // namespace osem

@@ -6,10 +6,10 @@
 #include "data/physics/table_builder.hpp"
 #include "data/slices.hpp"
 #include "projector/projection.hpp"
-#include "recon/model/setting_words.hpp"
 #include "recon/model/attenuation_input.hpp"
 #include "recon/model/calibration.hpp"
 #include "recon/model/count_review.hpp"
+#include "recon/model/setting_words.hpp"
 
 namespace osem {
 namespace {
@@ -108,8 +108,7 @@ void Corrections::weigh_views(std::vector<double> normalization, std::span<const
   }
 }
 
-Corrections load_corrections(const Measurement& scan, const Scanner& scanner,
-                             Range slices, Range active_rows) {
+Corrections load_corrections(const Measurement& scan, const Scanner& scanner, Range slices, Range active_rows) {
   const TableShape& tables = scanner.stored.tables.shape();
   Corrections corrections{.slices = slices, .active_rows = active_rows, .views = tables.views, .bins = tables.bins};
   if (scan.study.ct && scan.peak.mu) {

@@ -58,7 +58,7 @@ Range detect_rows(const Measurement& scan, const CountSurvey& all_windows) {
   scan.report(found.finding);
   if (found.rows != scan.all_rows() && found.finding.verdict == Verdict::passed) {
     scan.checks.note("only rows ", to_word(found.rows), " of ", scan.all_rows().end,
-              " are fully on the crystal; the others are treated as dead ({active_rows} changes that)");
+                     " are fully on the crystal; the others are treated as dead ({active_rows} changes that)");
   }
   return found.rows;
 }

@@ -15,7 +15,7 @@ namespace osem {
 struct CountReview {
   Range active_rows;
   std::vector<Index> dead_views{};  ///< Ascending.
-  std::vector<double> rows{};  ///< For each row, its counts in the mean live view.
+  std::vector<double> rows{};       ///< For each row, its counts in the mean live view.
   double counts = 0;
   double additive = 0;  ///< The file's own.
   double event = 0;     ///< One event adds at most this to a count.

@@ -17,7 +17,7 @@ void fill_uncovered(const FilePath& file, Image& image, const Image& coverage, c
     return;
   }
   checks.note(file.string(), ": covers ", std::floor(100 * covered / static_cast<double>(image.shape().size())),
-            " % of the grid; the other voxels start at its mean");
+              " % of the grid; the other voxels start at its mean");
   const auto mean = static_cast<float>(covered > 0 ? sum(image) / covered : 1);
   std::ranges::transform(image.values(), coverage.values(), image.values().begin(),
                          [&](float value, float share) { return value + std::max(0.0F, 1 - share) * mean; });
@@ -27,7 +27,8 @@ void fill_uncovered(const FilePath& file, Image& image, const Image& coverage, c
 void fill_unmeasured(Image& image, std::span<const Range> measured) {
   for (Index slice = 0; slice < image.shape().slices && !measured.empty(); ++slice) {
     const auto nearest_in = [&](Range run) { return std::clamp(slice, run.begin, run.end - 1); };
-    const Index nearest = nearest_in(std::ranges::min(measured, {}, [&](Range run) { return std::abs(nearest_in(run) - slice); }));
+    const Index nearest =
+        nearest_in(std::ranges::min(measured, {}, [&](Range run) { return std::abs(nearest_in(run) - slice); }));
     const std::span<float> values = image.values({slice, slice + 1});
     if (nearest != slice && std::ranges::max(values) == 0) {
       std::ranges::copy(image.values({nearest, nearest + 1}), values.begin());

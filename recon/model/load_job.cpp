@@ -40,7 +40,8 @@ std::optional<Index> suit_counts(std::span<const Bed> beds, double rows_a_slice,
     if (!bed.scanners.front().built || !(first.counts > 0 && std::isfinite(first.counts))) {
       continue;
     }
-    levels.push_back(first.counts / first.bins * static_cast<double>(tables.bins) / static_cast<double>(tables.voxels()));
+    levels.push_back(first.counts / first.bins * static_cast<double>(tables.bins) /
+                     static_cast<double>(tables.voxels()));
     double events_per_bin = 0;
     for (const CountReview& review : bed.reviews) {
       events_per_bin += review.counts > 0 ? review.counts / review.event / review.bins : 0;
@@ -59,7 +60,8 @@ std::vector<Cut> choose_slices(Job& job, std::span<const Bed> beds, std::vector<
   const Checks& checks = beds.front().scans.front().checks;
   for (const Bed& bed : beds) {
     const Measurement& scan = bed.scans.front();
-    rows.push_back({scan.file.string(), bed.scanners.front().grid, bed.reaching_past(scan.all_rows()), bed.active_rows()});
+    rows.push_back(
+        {scan.file.string(), bed.scanners.front().grid, bed.reaching_past(scan.all_rows()), bed.active_rows()});
   }
   VolumeGrid volume = plan_volume(rows, options.grid, checks);
   job.grid = volume.grid;
@@ -82,6 +84,21 @@ std::vector<Cut> choose_slices(Job& job, std::span<const Bed> beds, std::vector<
     checks.note(beds.size(), " bed positions make ", all.size(), " slices");
   }
   return std::move(volume.cuts);
+}
+
+void check_attenuation(const Measurement& scan, const Scanner& scanner, bool calibrates) {
+  const bool is_corrected = scan.is_corrected("ATTN");
+  if (is_corrected && scan.is_attenuated()) {
+    scan.report(
+        refusal(Check::attenuation, "its counts are corrected for attenuation already: leave out {ct} and {mu}"));
+  }
+  // Supplied tables may hold attenuation, and so may a PET scan's own factors.
+  const bool may_be_held = !scanner.built || (scan.modality() == Modality::pet && scan.header.has_slice_normalization);
+  if (calibrates && !scan.is_attenuated() && !scan.study.in_air && !may_be_held && !is_corrected) {
+    scan.report(refusal(Check::attenuation,
+                        "without attenuation, {calibration} gives a fraction of a body's activity: ",
+                        "give {ct} or {mu}, or {mu} none for a source in air"));
+  }
 }
 
 /// What a bed counts for a unit of the image, which is in the first one's counts.
@@ -113,7 +130,8 @@ void check_overlaps(std::span<const Bed> beds, std::span<const BedRows> rows, st
         expected += theirs.rows[facing] * gains[one] / gains[other];
       }
     }
-    const double events = (counted + expected) * static_cast<double>(beds[one].scans.front().header.shape.views) / own.event;
+    const double events =
+        (counted + expected) * static_cast<double>(beds[one].scans.front().header.shape.views) / own.event;
     if (counted > 0 && expected > 0 && std::abs(std::log(counted / expected)) > 0.25 + 8 / std::sqrt(events)) {
       beds[one].scans.front().report(doubt(Check::time, "where it overlaps ", rows[other].name, ", it counts ",
                                            rounded(counted / expected, 2),
@@ -137,7 +155,8 @@ void place_on_rows(Measurement& scan, Scanner& scanner, const Job& job, const Cu
     if (!grid.axis.first_row_mm) {
       scanner.grid.axis.first_row_mm = Point{};
       const Cut::Axis& z = cut.axes[2];
-      const double row = static_cast<double>(solved_rows.begin) - (static_cast<double>(job.slices.begin) + z.first) / z.step;
+      const double row =
+          static_cast<double>(solved_rows.begin) - (static_cast<double>(job.slices.begin) + z.first) / z.step;
       grid.axis.first_row_mm = stepped({}, scanner.grid.placement().value_or(Placement{}).steps_mm[2], row);
     }
     volume.image = align(input->name, volume, job.grid, {0, job.grid.shape.slices}, {}, scan.checks).image;
@@ -233,23 +252,30 @@ Job load_job(std::span<const Measurement> scans, const ReconOptions& options, Ta
   Job job;
   std::vector<BedRows> rows;
   const std::vector<Cut> cuts = choose_slices(job, beds, rows, options);
-  const std::optional<Index> subsets = either(
-      options.algorithm.subsets, suit_counts(beds, cuts.empty() ? 1 : 1 / std::abs(cuts[0].axes[2].step), job.algorithm));
+  const std::optional<Index> subsets =
+      either(options.algorithm.subsets,
+             suit_counts(beds, cuts.empty() ? 1 : 1 / std::abs(cuts[0].axes[2].step), job.algorithm));
 
   std::vector<double> gains;
   for (Index index = 0; index < std::ssize(beds); ++index) {
     const Bed& bed = beds[index];
-    const Calibration calibration =
-        calibrate(options.calibration, bed.scans.front(), bed.scanners.front(), job.grid.spacing, earliest_start(scans));
+    const Calibration calibration = calibrate(options.calibration, bed.scans.front(), bed.scanners.front(),
+                                              job.grid.spacing, earliest_start(scans));
+    check_attenuation(bed.scans.front(), bed.scanners.front(), options.calibration.cps_per_mbq.has_value());
     job.calibration = index == 0 ? calibration : job.calibration;
     gains.push_back(bed_gain(bed.scans.front(), calibration, job.calibration));
     const std::optional<Cut> cut = cuts.empty() ? std::nullopt : std::optional(cuts[index]);
     for (Index number = 0; number < std::ssize(bed.scans); ++number) {
       const Measurement& scan = bed.scans[number];
       const Scanner& scanner = bed.scanners[number];
-      Peak& peak = job.peaks.emplace_back(Peak{scan, scanner, choose_subsets(scanner, subsets, scan.checks),
+      Peak& peak = job.peaks.emplace_back(Peak{scan,
+                                               scanner,
+                                               choose_subsets(scanner, subsets, scan.checks),
                                                correct(scan, scanner, job, rows[index], cut),
-                                               {scan, scanner, bed.reviews[number]}, index, number, cut});
+                                               {scan, scanner, bed.reviews[number]},
+                                               index,
+                                               number,
+                                               cut});
       peak.corrections.weigh_views(
           calibration.view_normalization, bed.reviews[number].dead_views, scan.acquisition().time_slots,
           gains.back() * scan.peak.sensitivity.value_or(1) / bed.scans.front().peak.sensitivity.value_or(1));

@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
-#include "data/physics/energy_windows.hpp"
-#include "data/physics/window_photons.hpp"
-#include "data/support/words.hpp"
-#include "recon/model/setting_words.hpp"
 #include <map>
 #include <mutex>
+#include "data/physics/energy_windows.hpp"
+#include "data/physics/window_photons.hpp"
 #include "data/placement.hpp"
 #include "data/slices.hpp"
+#include "data/support/words.hpp"
+#include "recon/model/setting_words.hpp"
 
 namespace osem {
 namespace {
@@ -17,7 +17,8 @@ namespace {
 /// Reads each stack of another source whole, once.
 class KeptScan final : public ScanSource {
  public:
-  explicit KeptScan(std::shared_ptr<const ScanSource> source) : ScanSource(source->header()), source_(std::move(source)) {}
+  explicit KeptScan(std::shared_ptr<const ScanSource> source)
+      : ScanSource(source->header()), source_(std::move(source)) {}
 
   [[nodiscard]] StoredTables read_tables(const TableHints& hints) const override { return source_->read_tables(hints); }
 

@@ -50,7 +50,7 @@ Aligned align_to(const TargetVoxels& target, const FilePath& file, Volume volume
                      " mm from its own: check that they are of one study and bed position");
   }
   checks.detail(file.string(), ": resampled from ", describe_voxels(shape, source), " to ",
-              describe_voxels(target.shape, target.placement));
+                describe_voxels(target.shape, target.placement));
   if (volume.units == Units::counts) {
     scale(result.image, voxel_volume(target.placement) / voxel_volume(source));
   }

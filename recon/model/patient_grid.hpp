@@ -3,8 +3,8 @@
 
 #include "data/acquisition.hpp"
 #include "data/contents.hpp"
-#include "data/support/file_error.hpp"
 #include "data/slices.hpp"
+#include "data/support/file_error.hpp"
 
 namespace osem {
 

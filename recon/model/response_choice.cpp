@@ -84,8 +84,8 @@ ChosenResponse from_holes(const Collimator& collimator, const std::optional<std:
   const CollimatorResponse response = collimator_response(
       collimator.holes, kev, either(options.intrinsic_fwhm_mm, scan.acquisition().intrinsic_fwhm_mm));
   scan.checks.note("response: ", name_of(collimator), " at ", kev, " keV, ",
-            fmt::format("{:.1f}", response.fwhm_mm(quoted_depth_mm)), " mm FWHM at 100 mm",
-            setting ? "" : ", as the file says ({collimator} none leaves it out)");
+                   fmt::format("{:.1f}", response.fwhm_mm(quoted_depth_mm)), " mm FWHM at 100 mm",
+                   setting ? "" : ", as the file says ({collimator} none leaves it out)");
   if (setting) {
     check_against_file(collimator, kev, scan);
   } else {
@@ -128,8 +128,7 @@ ChosenResponse in_plane_response(const ResponseOptions& options, const Measureme
             .settings{{"psf_sigma0_mm", scan.peak.psf->sigma0_mm}, {"psf_slope", scan.peak.psf->slope}}};
   }
   if (scan.peak.measured_lsf) {
-    return {.response = scan.peak.measured_lsf->read(),
-            .settings{{"measured_lsf", scan.peak.measured_lsf->name}}};
+    return {.response = scan.peak.measured_lsf->read(), .settings{{"measured_lsf", scan.peak.measured_lsf->name}}};
   }
   return {.declined = declined};
 }

@@ -4,15 +4,15 @@
 #include <cmath>
 #include <functional>
 
-#include "data/physics/table_builder.hpp"
-#include "data/support/limits.hpp"
-#include "projector/projection.hpp"
-#include "recon/model/setting_words.hpp"
-#include "recon/model/geometry_overrides.hpp"
-#include "recon/model/response_choice.hpp"
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include "data/metadata.hpp"
+#include "data/physics/table_builder.hpp"
+#include "data/support/limits.hpp"
+#include "projector/projection.hpp"
+#include "recon/model/geometry_overrides.hpp"
+#include "recon/model/response_choice.hpp"
+#include "recon/model/setting_words.hpp"
 
 namespace osem {
 namespace {
@@ -103,8 +103,7 @@ void warn_of_no_response(const Measurement& scan) {
 }
 
 /// Leaves the axial response out of a single slice, which would lose the counts that it spreads to other rows.
-void check_axial(ChosenResponse& chosen, const Measurement& scan, Index slices,
-                 const ScanGeometry& geometry) {
+void check_axial(ChosenResponse& chosen, const Measurement& scan, Index slices, const ScanGeometry& geometry) {
   if (chosen.axial && slices == 1 && !scan.study.response.psf_mode) {
     scan.checks.note("there is one slice, so the response is modelled within it, as with {psf_mode} 2d");
     chosen.axial = false;
@@ -212,7 +211,8 @@ Scanner load_scanner(const Measurement& scan, const GridOptions& options, const 
   return build_scanner(scan, options, grid, cache);
 }
 
-Scanner build_scanner(const Measurement& scan, const GridOptions& options, const GridDefaults& grid, TableCache* cache) {
+Scanner build_scanner(const Measurement& scan, const GridOptions& options, const GridDefaults& grid,
+                      TableCache* cache) {
   const ScanShape& shape = scan.header.shape;
   const ScanGeometry geometry = chosen_geometry(scan.header.geometry, shape.views, scan.study.geometry, grid);
   ChosenResponse chosen = choose_response(scan);
@@ -255,7 +255,7 @@ Range slices_to_compute(const Scanner& scanner, Range wanted, const Checks& chec
     return wanted;
   }
   checks.note(has_prior ? "the prior" : "the axial response", " couples the slices, so all ", all.size(),
-            " are computed and ", to_word(wanted), " are kept");
+              " are computed and ", to_word(wanted), " are kept");
   return all;
 }
 

@@ -1,9 +1,9 @@
 // The tables that a command works with: read from a file, or built from a scan's geometry.
 #pragma once
 
+#include "data/support/recent.hpp"
 #include "recon/model/measurement.hpp"
 #include "recon/model/patient_grid.hpp"
-#include "data/support/recent.hpp"
 #include "recon/model/recon_options.hpp"
 
 namespace osem {

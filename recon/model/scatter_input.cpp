@@ -72,7 +72,7 @@ std::optional<ScatterMethod> choose_method(const Measurement& scan, bool built) 
     return *method;
   }
   if (const auto* choice = std::get_if<ScatterChoice>(&scan.peak.scatter);
- choice == nullptr || *choice == ScatterChoice::none || !built) {
+      choice == nullptr || *choice == ScatterChoice::none || !built) {
     return std::nullopt;
   }
   if (!scan.peak.scatter_windows.empty()) {
@@ -104,12 +104,8 @@ std::optional<ScatterMethod> usual_scatter_method(const Measurement& scan) {
   return possible_method(side_windows(scan), scan.window());
 }
 
-ScatterInput::ScatterInput(const Measurement& scan, const Scanner& scanner,
-                           const CountReview& review)
-    : file_(scan.file),
-      shape_(scan.header.shape),
-      geometry_(scanner.geometry),
-      active_rows_(review.active_rows) {
+ScatterInput::ScatterInput(const Measurement& scan, const Scanner& scanner, const CountReview& review)
+    : file_(scan.file), shape_(scan.header.shape), geometry_(scanner.geometry), active_rows_(review.active_rows) {
   const std::optional<ScatterMethod> method = choose_method(scan, scanner.built);
   check_choices(scan.peak, method);
   if (method) {
@@ -179,8 +175,7 @@ void ScatterInput::use_file(const ScanInput& input, const Measurement& scan) {
   settings_ = {{"scatter", input.name}};
 }
 
-void ScatterInput::review_terms(const Measurement& scan, const CountReview& review,
-                                bool built) {
+void ScatterInput::review_terms(const Measurement& scan, const CountReview& review, bool built) {
   double fwhm_mm = scan.study.scatter_smoothing_mm.value_or(0);
   if (built) {
     double estimate = 0;

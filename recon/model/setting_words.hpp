@@ -3,9 +3,9 @@
 
 #include <array>
 
+#include "data/support/words.hpp"
 #include "recon/model/recon_options.hpp"
 #include "recon/model/study.hpp"
-#include "data/support/words.hpp"
 
 namespace osem {
 
@@ -32,7 +32,7 @@ Choice choice_named(std::string_view word) {
       return static_cast<Choice>(index);
     }
   }
-  throw InputError("give one of ", joined(offered, ", "));
+  throw InputError("give ", joined(std::vector(offered.begin(), offered.end() - 1), ", "), " or ", offered.back());
 }
 
 inline std::string to_word(ScatterMethod method) { return method == ScatterMethod::tew ? "tew" : "dew"; }

@@ -145,7 +145,8 @@ std::vector<double> decay_factors(std::optional<DecayTarget> target, const Measu
   if (!target) {
     if (since_first_s != 0 && tracer.half_life_s) {
       std::ranges::fill(factors, decay_factor(*tracer.half_life_s, since_first_s));
-      scan.checks.note(scan.file.string(), ": corrected for ", hours_text(since_first_s), " of decay since the first bed");
+      scan.checks.note(scan.file.string(), ": corrected for ", hours_text(since_first_s),
+                       " of decay since the first bed");
     }
     return factors;
   }
@@ -172,7 +173,7 @@ std::vector<double> decay_factors(std::optional<DecayTarget> target, const Measu
     });
   }
   scan.checks.note("decay is corrected to ", hours_text(delay_s), delay_s < 0 ? " after" : " before",
-            " the scan's start, with a half-life of ", half_life_s / hour_s, " h");
+                   " the scan's start, with a half-life of ", half_life_s / hour_s, " h");
   exam.corrected_to = later(exam.start, after_first_s);
   return factors;
 }

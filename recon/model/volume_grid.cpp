@@ -54,7 +54,8 @@ Axes axes_in(const BedRows& top, const BedRows& bed, const Checks& checks) {
   const Placement theirs = straightened(bed_placement(top), top.grid.shape, directions).placement;
   const auto [own, moved_mm] = straightened(bed_placement(bed), bed.grid.shape, directions);
   const double row_mm = std::abs(own.steps_mm[2][2]);
-  const std::string tilt = text("its axes are tilted against those of the top bed, by ", moved_mm, " mm at its corners");
+  const std::string tilt =
+      text("its axes are tilted against those of the top bed, by ", moved_mm, " mm at its corners");
   if (moved_mm > row_mm) {
     throw InputError(bed.name, ": ", tilt, ", so it cannot be joined: reconstruct it alone");
   }
@@ -153,10 +154,13 @@ VolumeGrid plan_volume(std::span<const BedRows> beds, const GridOptions& options
   const double thickness = std::abs(ratio - 1) < 1e-4 ? 1 : ratio;
   constexpr double most_ratio = 64;
   if (thickness > most_ratio || thickness < 1 / most_ratio) {
-    throw InputError("{voxel_size} makes slices ", thickness, " times as thick as the rows: give their thickness in mm");
+    throw InputError("{voxel_size} makes slices ", thickness,
+                     " times as thick as the rows: give their thickness in mm");
   }
-  const Index slices = options.slices.value_or(std::llround(std::ceil(snapped(static_cast<double>(rows.size()) / thickness))));
-  const double first = static_cast<double>(rows.begin + rows.end - 1) / 2 - static_cast<double>(slices - 1) / 2 * thickness;
+  const Index slices =
+      options.slices.value_or(std::llround(std::ceil(snapped(static_cast<double>(rows.size()) / thickness))));
+  const double first =
+      static_cast<double>(rows.begin + rows.end - 1) / 2 - static_cast<double>(slices - 1) / 2 * thickness;
 
   VolumeGrid volume{top.grid, {0, slices}, {}, {}};
   volume.grid.shape.slices = slices;

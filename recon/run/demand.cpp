@@ -51,7 +51,7 @@ Demand demand_of(const Job& job, const ResultOptions& options, const Company& co
     const Index rows = peak.rows(job.slices).size();
     const Index array = rows * peak.scan.header.shape.views * peak.scan.header.shape.bins * Index{sizeof(float)};
     const Index arrays = 1 + count_if(parts.additive) + count_if(parts.factors.slice_normalization) +
-                         count_if(parts.scatter_windows > 0, parts.scatter_windows + 1) + count_if(parts.projects);
+                         count_if(parts.scatter_windows > 0, parts.scatter_windows + 1) + count_if(options.evidence);
     const Index map = count_if(peak.corrections.mu_per_cm.has_value(), rows * image_bytes);
     scan_bytes += arrays * array + map;
     map_bytes += map;

@@ -67,7 +67,7 @@ Engine::Engine(const BackendOptions& options, const Listener& listener, const Ra
       host_limit_(options.memory_limit ? std::min(*options.memory_limit, free_host_bytes()) : default_limit(place)),
       gate_(host_limit_) {
   if (given_limit_) {
-    // Otherwise each lane's freed blocks of up to 32 MB would stay with the process.
+    // Otherwise each worker's freed blocks of up to 32 MB would stay with the process.
     constexpr int large_block = 1 << 20;
     mallopt(M_MMAP_THRESHOLD, large_block);
   }
@@ -92,7 +92,7 @@ Backend Engine::backend() const {
   return devices_.front().planner.backend();
 }
 
-Index Engine::lanes() const {
+Index Engine::workers() const {
   // One reads, one computes and one writes; but a GPU solves a scan several times sooner than one core reads it.
   constexpr Index fewest = 3;
   constexpr Index most = 6;
@@ -124,8 +124,8 @@ std::unique_ptr<Engine::Planned> Engine::plan(Device& device, std::span<const Pl
   return std::make_unique<Planned>(Planned{std::move(projectors), TableModel(parts)});
 }
 
-Schedule Engine::schedule(std::vector<PlanRequest> requests, const Demand& demand, Index lanes, Index ranks) {
-  const Supply supply{host_limit_, given_limit_, lanes, std::min(lanes, std::ssize(devices_)), ranks};
+Schedule Engine::schedule(std::vector<PlanRequest> requests, const Demand& demand, Index workers, Index ranks) {
+  const Supply supply{host_limit_, given_limit_, workers, std::min(workers, std::ssize(devices_)), ranks};
   Device& device = devices_.front();
   std::vector<Index> rows(requests.size());
   std::ranges::transform(requests, rows.begin(), &PlanRequest::slices);

@@ -41,16 +41,16 @@ class Engine {
   /// Waits for the contexts. Throws InputError if the back end that was asked for cannot be used.
   [[nodiscard]] Backend backend() const;
   /// How many pieces or scans at a time keep the devices busy.
-  [[nodiscard]] Index lanes() const;
+  [[nodiscard]] Index workers() const;
   [[nodiscard]] Index plans_made() const { return plans_made_; }
   /// The most that one job's plans and their workspaces have held.
   [[nodiscard]] Index peak_device_bytes() const { return peak_device_bytes_; }
   [[nodiscard]] Index host_limit() const { return host_limit_; }
   [[nodiscard]] TableCache& tables() { return tables_; }
 
-  /// Plans, and fits the pieces for this many lanes and ranks to the memory. Throws, saying how much memory is needed,
-  /// if slices that cannot be taken apart do not fit.
-  [[nodiscard]] Schedule schedule(std::vector<PlanRequest> requests, const Demand& demand, Index lanes, Index ranks);
+  /// Plans, and fits the pieces for this many workers and ranks to the memory. Throws, saying how much memory is
+  /// needed, if slices that cannot be taken apart do not fit.
+  [[nodiscard]] Schedule schedule(std::vector<PlanRequest> requests, const Demand& demand, Index workers, Index ranks);
   /// Waits until the host has room for a schedule's data, and keeps it while the result lives.
   [[nodiscard]] std::shared_ptr<void> reserve(const Schedule& schedule);
   /// Waits for a device, and runs `work` on it. If memory runs out, `work` is run again with smaller batches.

@@ -6,24 +6,24 @@ namespace osem {
 namespace {
 
 /// A thread's stack and heap, and the caches of the file that it reads.
-constexpr Index lane_bytes = Index{4} << 20;
+constexpr Index worker_bytes = Index{4} << 20;
 
 PieceSizes try_batch(const TableModel& model, std::span<const Index> rows, const Demand& demand, const Supply& supply,
-                     Index batch, Index lanes) {
+                     Index batch, Index workers) {
   const Index piece = demand.division == Division::pieces ? batch : demand.slices;
   const Index pieces = divide_up(demand.slices, piece);
   const std::vector<Index> batches(rows.size(), batch);
   const Footprint workspace =
       workspace_bytes(model, batch == demand.slices ? rows : std::span<const Index>(batches), demand.parts);
-  const Index host_workspaces = workspace.host * std::min({supply.devices, pieces, lanes});
+  const Index host_workspaces = workspace.host * std::min({supply.devices, pieces, workers});
   // The first rank also holds a piece that has come from another.
-  const Index held = std::min(pieces, lanes + (supply.ranks > 1 ? 1 : 0));
+  const Index held = std::min(pieces, workers + (supply.ranks > 1 ? 1 : 0));
   const Index data_bytes =
-      demand.fixed_bytes + held * piece * demand.bytes_per_slice + (std::min(lanes, pieces) - 1) * lane_bytes;
+      demand.fixed_bytes + held * piece * demand.bytes_per_slice + (std::min(workers, pieces) - 1) * worker_bytes;
   const Index host = data_bytes + host_workspaces;
   return {.piece = piece,
           .batch = batch,
-          .lanes = lanes,
+          .workers = workers,
           .data_bytes = data_bytes,
           .workspace_bytes = host_workspaces,
           .needed_bytes = std::max(host, workspace.device),
@@ -43,7 +43,7 @@ PieceSizes fit_pieces(const TableModel& model, std::span<const Index> rows, cons
   constexpr Index step = 16;
   const Index best = std::min(share, model.parts().front().projector->batch_slices(share));
   for (Index batch = best; batch >= 1; batch = batch > step ? (batch - 1) / step * step : batch - 1) {
-    if (const PieceSizes sizes = try_batch(model, rows, demand, supply, batch, supply.lanes); sizes.fits) {
+    if (const PieceSizes sizes = try_batch(model, rows, demand, supply, batch, supply.workers); sizes.fits) {
       return sizes;
     }
     // Below one step, a full batch is worth more than reading ahead.

@@ -26,7 +26,7 @@ struct Demand {
 struct Supply {
   Index host_bytes = 0;
   std::optional<Index> device_bytes{};  ///< Of each device. Without it, the projector sees to what is free.
-  Index lanes = 1;                      ///< Each holds a piece.
+  Index workers = 1;                    ///< Each holds a piece.
   Index devices = 1;                    ///< Each holds a workspace.
   Index ranks = 1;
 };
@@ -34,7 +34,7 @@ struct Supply {
 struct PieceSizes {
   Index piece = 0;            ///< Slices that are read at once.
   Index batch = 0;            ///< Slices that are solved at once.
-  Index lanes = 1;            ///< Pieces that are held at once.
+  Index workers = 1;          ///< Pieces that are held at once.
   Index data_bytes = 0;       ///< On the host, outside the workspaces.
   Index workspace_bytes = 0;  ///< On the host, for all the devices.
   Index needed_bytes = 0;     ///< The least limit with which these sizes fit.

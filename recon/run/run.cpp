@@ -11,8 +11,8 @@ namespace {
 
 Schedule schedule_job(const Job& job, const ResultOptions& options, Engine& engine, const Company& company) {
   try {
-    return engine.schedule(plan_requests(job), demand_of(job, options, company), company.is_alone ? engine.lanes() : 1,
-                           company.ranks.place().ranks);
+    return engine.schedule(plan_requests(job), demand_of(job, options, company),
+                           company.is_alone ? engine.workers() : 1, company.ranks.place().ranks);
   } catch (const OutOfMemory& error) {
     throw OutOfMemory(text(job.scan().file.string(), ": ", error.what()));
   }

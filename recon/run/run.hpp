@@ -10,7 +10,7 @@ namespace osem {
 /// With whom a run shares the engine and the work.
 struct Company {
   Ranks ranks{};
-  bool is_alone = true;     ///< Or else other scans are in progress too, and it keeps to one lane.
+  bool is_alone = true;     ///< Or else other scans are in progress too, and it keeps to one worker.
   bool holds_image = true;  ///< The finished image will be in memory, even if it is solved in pieces.
   bool holds_scan = false;  ///< The counts are to be read at once, even if they could be solved in pieces.
 };
@@ -32,7 +32,7 @@ class Run {
 
   // The steps of that, for a caller that keeps the pieces elsewhere or times them.
 
-  /// Whether the stack is solved in pieces: on every lane, device and rank, and from where a killed run ended.
+  /// Whether the stack is solved in pieces: on every worker, device and rank, and from where a killed run ended.
   [[nodiscard]] bool is_in_pieces() const;
   /// On the first rank. `earlier` need not be solved, and `store` gets each other piece, calibrated. Both count slices
   /// from the job's first.

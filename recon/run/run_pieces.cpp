@@ -34,7 +34,7 @@ void Run::share_pieces(Index time_slot, const std::vector<Range>& first_ranks,
     const Image image = job_.calibrated(std::move(solved.image), slices);
     return Parcel{.words{solved.findings.to_line()}, .values{image.values().begin(), image.values().end()}};
   };
-  share(ranks_, {std::ssize(ends) / 2, schedule_.sizes.lanes, work, collect});
+  share(ranks_, {std::ssize(ends) / 2, schedule_.sizes.workers, work, collect});
 }
 
 void Run::solve_pieces(Index time_slot, const std::vector<StoredPiece>& earlier, const Store& store,

@@ -12,24 +12,24 @@ namespace osem {
 namespace {
 
 /// Runs this rank's items, and hands their parcels to the calling thread one at a time.
-class LanePool {
+class WorkerPool {
  public:
-  LanePool(const SharedWork& shared, const RankPlace& place, Index count)
+  WorkerPool(const SharedWork& shared, const RankPlace& place, Index count)
       : shared_(shared), next_(place.rank), step_(place.ranks) {
-    for (Index lane = 0; lane < count; ++lane) {
+    for (Index worker = 0; worker < count; ++worker) {
       threads_.emplace_back([this, threads = thread_count()] {
         const ThreadLimit limit(threads);
         run();
       });
     }
   }
-  LanePool(const LanePool&) = delete;
-  LanePool& operator=(const LanePool&) = delete;
-  ~LanePool() {
+  WorkerPool(const WorkerPool&) = delete;
+  WorkerPool& operator=(const WorkerPool&) = delete;
+  ~WorkerPool() {
     change([&] { stopped_ = true; });
   }
 
-  /// Gives a parcel to `take`, if one comes within this time. Rethrows a lane's exception.
+  /// Gives a parcel to `take`, if one comes within this time. Rethrows a worker's exception.
   bool pass(std::chrono::milliseconds patience, const std::function<void(Parcel)>& take) {
     std::unique_lock lock(mutex_);
     if (!changed_.wait_for(lock, patience, [&] { return offered_ != nullptr || failure_; })) {
@@ -93,7 +93,7 @@ class LanePool {
 void share(const Ranks& ranks, const SharedWork& shared) {
   const RankPlace& place = ranks.place();
   const Index own = divide_up(std::max<Index>(0, shared.items - place.rank), place.ranks);
-  if (place.ranks == 1 && std::min(shared.lanes, own) <= 1) {
+  if (place.ranks == 1 && std::min(shared.workers, own) <= 1) {
     for (Index item = 0; item < shared.items; ++item) {
       Parcel parcel = shared.work(item);
       parcel.item = item;
@@ -101,7 +101,7 @@ void share(const Ranks& ranks, const SharedWork& shared) {
     }
     return;
   }
-  LanePool lanes(shared, place, std::min(shared.lanes, own));
+  WorkerPool workers(shared, place, std::min(shared.workers, own));
   const std::function<void(Parcel)> take =
       ranks.is_first() ? shared.collect : [&](const Parcel& parcel) { ranks.send(parcel); };
   // Other ranks' parcels have to be polled for.
@@ -110,7 +110,7 @@ void share(const Ranks& ranks, const SharedWork& shared) {
     if (std::optional<Parcel> parcel = ranks.is_first() ? ranks.receive() : std::nullopt) {
       take(std::move(*parcel));
       --left;
-    } else if (lanes.pass(patience, take)) {
+    } else if (workers.pass(patience, take)) {
       --left;
     }
   }

@@ -1,4 +1,4 @@
-// Sharing a list of items among ranks, and on each rank among a few threads, called lanes. While one lane computes,
+// Sharing a list of items among ranks, and on each rank among a few threads, called workers. While one worker computes,
 // others read and write.
 #pragma once
 
@@ -8,10 +8,10 @@ namespace osem {
 
 struct SharedWork {
   Index items = 0;
-  Index lanes = 1;
-  /// Called on a lane. It need not set the parcel's item.
+  Index workers = 1;
+  /// Called on a worker. It need not set the parcel's item.
   std::function<Parcel(Index item)> work;
-  /// Called on the first rank's calling thread, in the order of arrival. The parcel's lane waits for it.
+  /// Called on the first rank's calling thread, in the order of arrival. The parcel's worker waits for it.
   std::function<void(Parcel parcel)> collect;
 };
 

@@ -125,7 +125,8 @@ void run_all(const Plans& plans, const Operands& inputs, AllTimedValues& outcome
     return summed([&](const Projector& own, auto... factors) { return forward_project(own, inputs.x, factors...); });
   });
   timed(outcomes[1], [&] {
-    return summed([&](const Projector& own, auto... factors) { return values_of(back_project(own, inputs.y, factors...)); });
+    return summed(
+        [&](const Projector& own, auto... factors) { return values_of(back_project(own, inputs.y, factors...)); });
   });
   timed(outcomes[2], [&] {
     TableModel model(plans.parts);
@@ -210,8 +211,11 @@ Sample sample_slab(const Job& job, const Operands& whole, const Plans& fast, con
                    std::optional<Index> count) {
   const Index slices = job.slices.size();
   const bool is_whole = job.peaks.front().cut.has_value();
-  const Index thickness = is_whole ? slices : count ? std::min(*count, slices) : affordable_thickness(job, whole, reference);
-  const Index first = std::clamp<Index>(sampling_order(whole.scans.front()).front() - thickness / 2, 0, slices - thickness);
+  const Index thickness = is_whole ? slices
+                          : count  ? std::min(*count, slices)
+                                   : affordable_thickness(job, whole, reference);
+  const Index first =
+      std::clamp<Index>(sampling_order(whole.scans.front()).front() - thickness / 2, 0, slices - thickness);
   const auto slab = is_whole ? nullptr : std::make_unique<SubStack>(job, whole, Range{first, first + thickness});
   Sample sample{.slices = std::vector<Index>(thickness)};
   std::iota(sample.slices.begin(), sample.slices.end(), first);

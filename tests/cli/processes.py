@@ -2,6 +2,7 @@
 
 import csv
 import subprocess
+import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -31,6 +32,12 @@ def wait_until(condition: Callable[[], object], process: "subprocess.Popen[str]"
     while not condition():
         assert process.poll() is None, f"it ended first: {process.communicate()}"
         time.sleep(0.001)
+
+
+def peak_mb(words: str) -> float:
+    """A child's peak starts at its parent's, so a small interpreter is the parent."""
+    probe = "import resource as r,subprocess as s,sys;s.run(sys.argv[1:],check=True);print(r.getrusage(-1).ru_maxrss)"
+    return int(subprocess.check_output([sys.executable, "-S", "-c", probe, PROGRAM, *words.split()])) / 1024
 
 
 def stored_pieces(output: str) -> int:

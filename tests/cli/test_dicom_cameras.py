@@ -84,7 +84,7 @@ def registration() -> Array:
     return np.array([[cos, 0, sin, 2], [0, 1, 0, -3], [-sin, 0, cos, 1.5], [0, 0, 0, 1]])
 
 
-def test_siemens_registration_places_a_bed_and_several_stitched_ones() -> None:
+def test_siemens_registration_places_a_bed_and_several_joined_ones() -> None:
     for name, z_mm in ("scan.dcm", 100), ("lower.dcm", 88):
         scan = siemens_scan(z_mm)
         add_private(scan, 0x43, "SIEMENS MED NM", 0x02, "FD", list(registration().ravel()))

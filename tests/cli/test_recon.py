@@ -143,4 +143,4 @@ def test_a_terminal_shows_the_time_left() -> None:
                 seen += shown.read(256)
         finally:
             process.kill()
-    assert re.search(rb"\] \d+%, \d+:\d\d left", seen)
+    assert re.search(rb"\] \d+%, \d+(:\d\d){1,2} left", seen)

@@ -1,4 +1,4 @@
-"""Priors, error bars, regions, beds, photopeaks and the report, as `osem recon` offers them."""
+"""Priors, error bars, regions, photopeaks and the report, as `osem recon` offers them."""
 
 import csv
 import os
@@ -7,7 +7,7 @@ from pathlib import Path
 import nibabel
 import numpy as np
 import pytest
-from cylinder import BINS, MIDDLE, ROWS, SIZE_MM, SLICE_MM, WATER, counts, disc, distance, save_scan, save_volume
+from cylinder import BINS, MIDDLE, SIZE_MM, SLICE_MM, WATER, counts, disc, distance, save_scan, save_volume
 from scipy.ndimage import gaussian_filter
 from support import Array, assert_close, attributes, load, osem, refusal
 
@@ -141,39 +141,6 @@ def test_the_region_table_is_printed_and_saved(labels: Array) -> None:
     inside = [load("image.h5")[labels == label] for label in (1, 7)]
     for column, measure in {"voxels": len, "total": np.sum, "mean": np.mean, "maximum": np.max}.items():
         assert regions("mine.csv")[column] == pytest.approx([measure(values) for values in inside], rel=1e-5)
-
-
-def test_two_beds_of_one_phantom_have_no_seam(backend: str) -> None:
-    rows = 40
-    save_volume("long.h5", disc(rows=rows) * (2 + np.sin(np.arange(rows) / 5))[:, None, None])
-    save_scan("like.h5", counts(rows=rows))
-    osem(f"project long.h5 --like like.h5 {PSF} -o whole.h5")
-    whole = 100 * load("whole.h5", "projections")
-    for name, first, last, seconds in [("all", 0, 40, 10), ("top", 0, 25, 10), ("low", 15, 40, 25)]:
-        exposed = np.pad(np.ones(last - first - 6), 3)[:, None, None]
-        times = {"view_duration_s": np.full(whole.shape[1], seconds)}
-        place = {"first_row_mm": [0, 0, 500 - first * SLICE_MM], "from_scanner": 1}
-        save_scan(f"{name}.h5", whole[first:last] * exposed * seconds / 10, arrays=times, **place)
-    flags = f"{PSF} --mu none --calibration 10 --backend {backend}"
-    want = image(flags, "all.h5")
-    affine = load("image.h5", "affine_lps_mm")
-    got = image(f"{flags} --uncertainty 3", "low.h5 top.h5")
-    assert np.allclose(load("image.h5", "affine_lps_mm"), affine)
-    assert got[MIDDLE][3:-3] == pytest.approx(want[MIDDLE][3:-3], rel=0.02)
-    assert load("image.h5", "std")[MIDDLE][3:-3].min() > 0
-    in_counts = image(PSF, "top.h5 low.h5")
-    assert in_counts[MIDDLE][3:-3] == pytest.approx(image(PSF, "all.h5")[MIDDLE][3:-3], rel=0.02)
-    assert "use `osem batch`" in refusal("recon top.h5 like.h5 -o other.h5")
-
-
-def test_beds_are_corrected_for_decay_to_the_first_ones_start() -> None:
-    for name, z_mm, start, share in [("late", 0, "110000", 0.5), ("early", 60, "100000", 1)]:
-        save_scan(f"{name}.h5", share * counts(), first_row_mm=[0, 0, z_mm], start_date="20240517", start_time=start)
-    profile = image("--mu none --calibration 10 --view-time 1 --decay-to start --half-life 1", "late.h5 early.h5")[
-        MIDDLE
-    ]
-    assert len(profile) == ROWS + 6
-    assert profile.mean(axis=(1, 2)) == pytest.approx(profile[0].mean(), rel=1e-3)
 
 
 def test_two_photopeaks_have_a_lower_error_than_either(backend: str) -> None:

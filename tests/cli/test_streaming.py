@@ -2,16 +2,14 @@
 
 import os
 import re
-import subprocess
-import sys
 from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
 from cylinder import WATER, counts, disc, save_scan, save_volume
-from processes import SLOW, hidden_files, save_slow_problem, save_stack, start, stored_pieces, wait_until
-from support import PROGRAM, RECON, SANITIZED, assert_close, attributes, load, osem, random_tables, refusal, save
+from processes import SLOW, hidden_files, peak_mb, save_slow_problem, save_stack, start, stored_pieces, wait_until
+from support import RECON, SANITIZED, assert_close, attributes, load, osem, random_tables, refusal, save
 
 ROWS = 64
 
@@ -154,12 +152,6 @@ def save_sparse_stack(slices: int, side: int) -> None:
         file.create_dataset("projections", (slices, side, side), "f4", chunks=last.shape, compression="gzip")[-1:] = (
             last
         )
-
-
-def peak_mb(words: str) -> float:
-    """A child's peak starts at its parent's, so a small interpreter is the parent."""
-    probe = "import resource as r,subprocess as s,sys;s.run(sys.argv[1:],check=True);print(r.getrusage(-1).ru_maxrss)"
-    return int(subprocess.check_output([sys.executable, "-S", "-c", probe, PROGRAM, *words.split()])) / 1024
 
 
 @pytest.mark.skipif(SANITIZED, reason="AddressSanitizer holds freed memory")

@@ -59,7 +59,7 @@ TEST_CASE("missing or unfit scatter windows are refused with the remedy") {
   const auto named = [&](std::vector<Index> indices) {
     return named_scatter_terms(windows, 0, ScatterMethod::tew, indices);
   };
-  CHECK_THROWS_WITH(find_scatter_terms(windows, 0, ScatterMethod::tew), ContainsSubstring("--scatter dew"));
+  CHECK_THROWS_WITH(find_scatter_terms(windows, 0, ScatterMethod::tew), ContainsSubstring("{scatter} dew"));
   CHECK_THROWS_WITH(find_scatter_terms(windows, 2, ScatterMethod::dew), ContainsSubstring("just below 187-229"));
   CHECK_THROWS_WITH(named({1}), ContainsSubstring("takes two"));
   CHECK_THROWS_WITH(named({1, 0}), ContainsSubstring("photopeak"));

@@ -139,7 +139,7 @@ TEST_CASE("a table of subsets is used unless another number of subsets is asked 
 
   const SubsetTable flat{.values = table.values, .rows{}};
   CHECK(listed(Subsets::choose(5, 3, flat)[1]) == std::vector<std::int32_t>{1, 3});
-  CHECK_THROWS_WITH(Subsets::choose(5, {}, flat), ContainsSubstring("--subsets"));
+  CHECK_THROWS_WITH(Subsets::choose(5, {}, flat), ContainsSubstring("{subsets}"));
   CHECK_THROWS_WITH(Subsets::choose(5, 4, flat), ContainsSubstring("4 equal rows"));
 }
 

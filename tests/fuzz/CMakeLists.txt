@@ -14,7 +14,7 @@ find_path(TOMLPLUSPLUS_INCLUDE_DIR toml++/toml.h REQUIRED)
 cmake_path(SET root NORMALIZE "${PROJECT_SOURCE_DIR}/../..")
 set(patterns data/*.cpp data/physics/*.cpp data/support/*.cpp io/csv/*.cpp io/interfile/*.cpp io/nifti/*.cpp
   io/numpy/*.cpp io/raw/*.cpp io/support/*.cpp tools/flags/config.cpp tools/flags/nearest_name.cpp
-  tools/flags/set_flags.cpp tools/flags/values.cpp)
+  tools/flags/set_flags.cpp tools/flags/value.cpp tools/flags/values.cpp)
 list(TRANSFORM patterns PREPEND "${root}/")
 file(GLOB sources CONFIGURE_DEPENDS ${patterns})
 # These need OpenMP or xxHash, or are slow to compile, and no parser calls them.

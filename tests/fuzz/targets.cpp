@@ -105,10 +105,10 @@ class EveryFlag {
   EveryFlag() {
     add("scan", parse_path).many = true;
     add("-o,--output", parse_png).unrecorded();
-    add("--device", parse_index);
+    add("--voxel-size", parse_voxels);
     add("--subsets", parse_count);
     add("--iterations", parse_repeats);
-    add("--threads", parse_threads);
+    add("--grid", parse_grid);
     add("--noise", parse_seed);
     add("--start-angle", parse_number);
     add("--bin-size", parse_positive);
@@ -116,10 +116,10 @@ class EveryFlag {
     add("--slices", parse_range);
     add("--size", parse_size);
     add("--psf", parse_response);
-    add("--psf-mode", parse_psf_mode);
-    add("--direction", parse_direction);
-    add("--backend", parse_backend);
-    add("--modality", parse_modality);
+    add("--psf-mode", parse_choice<PsfMode>);
+    add("--direction", parse_choice<Direction>);
+    add("--backend", parse_choice<Backend>);
+    add("--modality", parse_choice<Modality>);
     add("--collimator", parse_collimator);
     add("--holes", parse_holes);
     add("--mu-shift", parse_shift);
@@ -141,8 +141,8 @@ class EveryFlag {
   }
 
  private:
-  template <class Value>
-  Flag& add(const char* names, Value (*parse)(std::string_view)) {
+  template <class Parsed>
+  Flag& add(const char* names, Parsed (*parse)(const Value&)) {
     return command_.flags.add(names, "VALUE", std::ignore, parse, "");
   }
 
@@ -157,12 +157,13 @@ EveryFlag& every_flag() {
 }
 
 bool fuzz_values(std::string_view bytes) {
-  const auto takes = [&](const Flag& flag) { return accepts([&] { flag.set(bytes); }); };
-  if (accepts([&] { parse_range(bytes); })) {
-    expect(parse_range(to_word(parse_range(bytes))) == parse_range(bytes), "a range reads back");
+  const Value value{std::string(bytes)};
+  const auto takes = [&](const Flag& flag) { return accepts([&] { flag.set(value, 0, 1); }); };
+  if (accepts([&] { parse_range(value); })) {
+    expect(parse_range({to_word(parse_range(value))}) == parse_range(value), "a range reads back");
   }
-  if (accepts([&] { parse_size(bytes); })) {
-    expect(parse_size(to_word(parse_size(bytes))) == parse_size(bytes), "a size reads back");
+  if (accepts([&] { parse_size(value); })) {
+    expect(parse_size({to_word(parse_size(value))}) == parse_size(value), "a size reads back");
   }
   // The switch and the two paths take any word.
   return std::ranges::count_if(every_flag().all(), takes) > 3;

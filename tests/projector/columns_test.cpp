@@ -77,9 +77,9 @@ FAST_BACKEND_TEST(columns_repeat, "kept and recomputed attenuation, threads and 
     const auto keeping = make_projector(tables, subsets, {.backend = backend, .slices = 41, .threads = 1});
     const auto recomputing =
         make_projector(tables, subsets, {.backend = backend, .slices = 41, .threads = 3, .attenuation_cache_bytes = 0});
-    Reconstructor reconstructor(*recomputing);
+    TableModel model(*recomputing);
     for (const auto& [scan, batch] : {std::pair{&attenuated, 0}, {&plain, 0}, {&attenuated, 0}, {&attenuated, 9}}) {
-      CHECK(same_bits(reconstructor.run(*scan, {.iterations = 1, .batch_slices = batch}).image.values(),
+      CHECK(same_bits(reconstruct({model, *scan}, {.iterations = 1, .batch_slices = batch}).image.values(),
                       reconstruct(*keeping, *scan, {.iterations = 1}).image.values()));
     }
   }
@@ -102,7 +102,7 @@ TEST_CASE("an attenuation map or an axial table that does not fit is refused") {
       ContainsSubstring("8x8x3") && ContainsSubstring("8x8x2"));
   CHECK_THROWS_WITH(with_axial(tables, 4), ContainsSubstring("odd"));
   CHECK_THROWS_WITH(AttenuationMap(Image({1, 2, 2}, -1.0F), 4, {.angles_deg{0}}), ContainsSubstring("negative"));
-  CHECK_THROWS_WITH(AttenuationMap(Image({1, 2, 2}, 1.0F), 4, {}), ContainsSubstring("--arc"));
+  CHECK_THROWS_WITH(AttenuationMap(Image({1, 2, 2}, 1.0F), 4, {}), ContainsSubstring("{arc}"));
 }
 
 }  // namespace

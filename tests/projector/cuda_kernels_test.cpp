@@ -7,7 +7,7 @@ namespace {
 TEST_CASE("no kernel can use more than 48 KB of shared memory a block", "[.gpu]") {
   for (const auto list_kernels :
        {list_banded_forward_kernels, list_banded_back_kernels, list_tensor_forward_kernels, list_tensor_back_kernels,
-        list_bin_kernels, list_column_kernels, list_image_kernels, list_element_kernels}) {
+        list_bin_kernels, list_column_kernels, list_transpose_kernels, list_step_kernels}) {
     KernelList kernels;
     list_kernels(kernels);
     CHECK_FALSE(kernels.empty());

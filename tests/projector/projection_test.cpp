@@ -26,14 +26,11 @@ void check_projections(const Tables& tables, Index slices, Backend backend, bool
 
   for (const auto& projector : all_paths(tables, subsets, {.backend = backend, .slices = slices})) {
     INFO(projector->description() << ", " << slices << " slices of " << shape.nx << "x" << shape.ny);
-    const auto workspace = projector->make_workspace(slices);
+    LinearMap map(*projector, slices, factors);
     Buffer<float> forward(want_forward.size(), std::nanf(""));
     Buffer<float> back(want_back.values().size(), std::nanf(""));
-    workspace->write_corrections(factors, {});
-    workspace->write_image(image.values());
-    workspace->forward(forward);
-    workspace->back(projections);
-    workspace->read_image(back);
+    map.forward(image.values(), forward);
+    map.back(projections, back);
     CHECK(worst_slice_error(forward, want_forward, slices) < 2e-5);
     CHECK(worst_slice_error(back, want_back.values(), slices) < 2e-5);
   }
@@ -139,7 +136,7 @@ TEST_CASE("data that was not made for the tables is refused, with both shapes") 
   CHECK_THROWS_WITH(back_project(*projector, Buffer<float>(60, std::nanf(""))), ContainsSubstring("[0, 0, 0]"));
   CHECK_THROWS_WITH(make_projector(tables, Subsets::interleaved(5, 1), {}), ContainsSubstring("5 views"));
   CHECK_THROWS_WITH(make_projector(tables, Subsets::interleaved(6, 1), {.backend = Backend::cuda, .device = 9999}),
-                    ContainsSubstring("--backend cpu"));
+                    ContainsSubstring("{backend} cpu"));
 }
 
 }  // namespace

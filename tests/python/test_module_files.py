@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import support
+from cylinder import counts, save_scan
 from support import load, random_scan, random_tables, save
 
 osem = pytest.importorskip("osem")
@@ -91,3 +92,16 @@ def test_a_scan_keeps_its_geometry() -> None:
 
 def test_the_module_and_the_command_are_one_version() -> None:
     assert support.osem("--version").stdout.splitlines()[0] == f"osem {osem.__version__}"
+
+
+def test_a_scan_holds_all_its_windows() -> None:
+    windows = [["EM", [[190, 230]]], ["EM", [[170, 190]]], ["EM", [[230, 250]]]]
+    save_scan("scan.h5", 100 * counts(), 20 * counts(), 5 * counts(), energy_windows=windows)
+    scan = osem.read_scan("scan.h5")
+    assert np.allclose(scan.windows[2], 5 * counts())
+    support.osem("recon scan.h5 --window 208keV --scatter tew --iterations 2 --collimator none -o image.h5")
+    assert np.array_equal(
+        osem.reconstruct(scan, window="208keV", scatter="tew", iterations=2, collimator="none"), load("image.h5")
+    )
+    osem.write_scan("again.h5", scan)
+    assert np.array_equal(osem.read_scan("again.h5", window=2).projections, scan.windows[1])

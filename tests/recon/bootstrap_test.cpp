@@ -1,26 +1,17 @@
-// The bootstrap, and several photopeaks in one system.
 #include "recon/bootstrap.hpp"
 
 #include <array>
 #include <cmath>
 #include <map>
 
-#include "data/physics/noise.hpp"
 #include "data/physics/scatter.hpp"
 #include "data/support/counter_draws.hpp"
 #include "data/support/moments.hpp"
-#include "recon/photopeaks.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/camera.hpp"
 
 namespace osem::testing {
 namespace {
-
-Image replicate(Bootstrap& bootstrap, Index number) {
-  Image image({1, 1, 1}, 0.0F);
-  bootstrap.replicate(number, image);
-  return image;
-}
 
 /// Bin d of view p sees voxel (d, p) alone, so one update from 1 gives counts / (1 + additive).
 Tables identity_tables(Index views, Index bins) {
@@ -40,30 +31,6 @@ Buffer<float> draw_all(std::span<const float> means, const DrawKey& key, Index f
     counts[index] = draw_poisson(means[index], key, first + index);
   }
   return counts;
-}
-
-Buffer<float> noisy(Buffer<float> means, std::uint64_t seed) {
-  add_poisson_noise(means, seed);
-  return means;
-}
-
-Buffer<float> scaled(Buffer<float> values, float factor) {
-  std::ranges::transform(values, values.begin(), [&](float value) { return value * factor; });
-  return values;
-}
-
-/// A cylinder of this value, with `hot` in a rod off its axis.
-Image cylinder(Index slices, Index side, float value, float hot) {
-  Image image({slices, side, side}, 0.0F);
-  const auto centred = [&](Index index) {
-    return (static_cast<double>(index % side) + 0.5) / static_cast<double>(side) - 0.5;
-  };
-  for (Index index = 0; index < image.shape().size(); ++index) {
-    const double x = centred(index);
-    const double y = centred(index / side);
-    image.values()[index] = std::hypot(x - 0.12, y) < 0.15 ? hot : std::hypot(x, y) < 0.4 ? value : 0;
-  }
-  return image;
 }
 
 TEST_CASE("Philox gives its authors' known answers") {
@@ -142,12 +109,12 @@ BACKEND_TEST(same_draws, "a replicate's counts are the draws of its key, in any 
   for (const Index slices : {1, 19, 130}) {
     const auto projector = make_projector(tables, Subsets::interleaved(3, 1), {.backend = backend, .slices = slices});
     const Scan scan = make_scan(tables, {random_values(slices * 33, 1, -5, 60)});
-    Reconstructor reconstructor(*projector);
+    TableModel model(*projector);
     for (const Index batch : {0, 7}) {
-      Bootstrap bootstrap(reconstructor, scan, {}, {.iterations = 1, .batch_slices = batch},
-                          {.seed = 5, .stream = 2, .first_slice = 1000});
+      Bootstrap bootstrap({model, scan}, {.iterations = 1, .batch_slices = batch}, 5,
+                          {{.stream = 2, .first_row = 1000}});
       for (const std::uint32_t number : {3, 0, 3}) {
-        Image image = replicate(bootstrap, number);
+        Image image = bootstrap.replicate(number);
         std::ranges::transform(image.values(), image.values().begin(), [](float value) { return std::round(value); });
         CHECK(std::ranges::equal(image.values(), draw_all(scan.spans().counts, {5, number, 2, 0}, Index{1000} * 33)));
       }
@@ -156,28 +123,24 @@ BACKEND_TEST(same_draws, "a replicate's counts are the draws of its key, in any 
 }
 
 BACKEND_TEST(scatter_draws, "a replicate's scatter is the estimate from its drawn windows, and the fixed term stays") {
-  // Two photopeaks, of 2 and 3 views, of which the second has two windows.
   const ScanShape shape{19, 5, 7};
-  const std::array shapes{ScanShape{19, 2, 7}, ScanShape{19, 3, 7}};
   const Range active{2, 12};
   const ScanGeometry geometry{.bin_size_mm = 4, .slice_size_mm = 5};
   const Tables tables = identity_tables(shape.views, shape.bins);
   const auto projector = make_projector(tables, Subsets::interleaved(5, 1), {.backend = backend, .slices = 19});
   const Buffer<float> counts = random_values(shape.size(), 1, 0, 100);
   const Buffer<float> fixed = random_values(shape.size(), 2);
-  ScatterWindows windows{.terms{{4, 0.7, random_values(shapes[0].size(), 3, 0, 30), 0},
-                                {0, 1.5, random_values(shapes[1].size(), 4, 0, 5), 2},
-                                {2, 0.5, random_values(shapes[1].size(), 5, 0, 5), 2}},
-                         .rows{0, 19}};
-  Reconstructor reconstructor(*projector);
+  ScatterWindows windows{
+      .terms{{0, 1.5, random_values(shape.size(), 4, 0, 5)}, {2, 0.5, random_values(shape.size(), 5, 0, 30)}},
+      .rows{0, 19}};
+  TableModel model(*projector);
 
   for (const bool smooth : {false, true}) {
-    std::array parts{Buffer<float>(shapes[0].size(), 0.0F), Buffer<float>(shapes[1].size(), 0.0F)};
+    Buffer<float> estimate(shape.size(), 0.0F);
     for (const WindowCounts& term : windows.terms) {
-      add_scatter(parts[term.first_view / 2], {term.window, term.weight},
+      add_scatter(estimate, {term.window, term.weight},
                   draw_all(term.counts, {9, 1, 0, static_cast<std::uint16_t>(term.window + 1)}));
     }
-    Buffer<float> estimate = join_views(shapes, std::array<std::span<const float>, 2>{parts[0], parts[1]}, 0);
     if (smooth) {
       const Index sinogram = shape.views * shape.bins;
       const std::span<float> all(estimate);
@@ -199,37 +162,37 @@ BACKEND_TEST(scatter_draws, "a replicate's scatter is the estimate from its draw
       windows.fixed_additive = smooth ? cut(fixed) : Buffer<float>();
       for (const Index batch : {0, 4}) {
         INFO("rows " << piece.begin << ":" << piece.end << ", batches of " << batch << ", smoothing " << smooth);
-        Bootstrap bootstrap(reconstructor, scan, windows, {.iterations = 1, .batch_slices = batch},
-                            {.seed = 9, .first_slice = piece.begin});
-        replicate(bootstrap, 0);
-        CHECK(worst_slice_error(replicate(bootstrap, 1).values(), cut(want), piece.size()) < 2e-5);
+        Bootstrap bootstrap({model, scan}, {.iterations = 1, .batch_slices = batch}, 9,
+                            {{.scatter = windows, .first_row = piece.begin}});
+        std::ignore = bootstrap.replicate(0);
+        CHECK(worst_slice_error(bootstrap.replicate(1).values(), cut(want), piece.size()) < 2e-5);
       }
     }
   }
 }
 
-BACKEND_TEST(sharing, "bootstraps and plain runs can take turns with one reconstructor") {
+BACKEND_TEST(sharing, "bootstraps and plain runs can take turns with one model") {
   const Tables tables = with_axial(scanner_tables(7, 6, 14, Rows::narrow), 3);
   const auto projector = make_projector(tables, Subsets::interleaved(6, 2), {.backend = backend, .slices = 5});
   const Buffer<float> additive = random_values(Index{5} * 6 * 14, 2);
   const Scan first = make_scan(tables, {random_counts(tables, 5, 1), additive, {}, random_attenuation(tables, 5)});
   const Scan second = make_scan(tables, {random_counts(tables, 5, 2)});
   const OsemOptions bsrem{.iterations = 2, .algorithm = Algorithm::bsrem, .prior{PriorKind::rdp, 1}};
-  Reconstructor reconstructor(*projector);
-  Bootstrap one(reconstructor, first, {}, {}, {.seed = 1});
-  Bootstrap other(reconstructor, second, {.terms{{0, 1, additive}}, .rows{0, 5}}, bsrem, {.seed = 1});
+  TableModel model(*projector);
+  Bootstrap one({model, first}, {}, 1);
+  Bootstrap other({model, second}, bsrem, 1, {{.scatter{.terms{{0, 1, additive}}, .rows{0, 5}}}});
 
   // Without windows, a replicate is the reconstruction of its draws with the scan's own corrections.
   const Scan drawn =
       make_scan(tables, {draw_all(first.spans().counts, {1, 4}), additive, {}, random_attenuation(tables, 5)});
   const Image want_one = reconstruct(*projector, drawn).image;
-  const Image want_other = replicate(other, 4);
+  const Image want_other = other.replicate(4);
   for (int turn = 0; turn < 2; ++turn) {
-    replicate(one, 0);
-    CHECK(same_bits(replicate(one, 4).values(), want_one.values()));
-    CHECK(same_bits(replicate(other, 4).values(), want_other.values()));
-    CHECK(same_bits(reconstructor.run(second).image.values(), reconstruct(*projector, second).image.values()));
-    CHECK(same_bits(replicate(other, 4).values(), want_other.values()));
+    std::ignore = one.replicate(0);
+    CHECK(same_bits(one.replicate(4).values(), want_one.values()));
+    CHECK(same_bits(other.replicate(4).values(), want_other.values()));
+    CHECK(same_bits(reconstruct({model, second}).image.values(), reconstruct(*projector, second).image.values()));
+    CHECK(same_bits(other.replicate(4).values(), want_other.values()));
   }
 }
 
@@ -249,21 +212,19 @@ FAST_BACKEND_TEST(spread, "the median voxel's deviation is within 10 % of the sp
     return make_scan(tables, {noisy(peak, seed), scaled(noisy(window, seed + 1000), weight), {}, map});
   };
 
-  Reconstructor reconstructor(*projector);
+  TableModel model(*projector);
   const OsemOptions options{.iterations = 2};
   RunningMoments scans(truth.shape().size());
   for (std::uint64_t seed = 1; seed <= 200; ++seed) {
-    scans.add(reconstructor.run(scan(seed), options).image.values());
+    scans.add(reconstruct({model, scan(seed)}, options).image.values());
   }
   const Buffer<float> want = scans.standard_deviations();
   const Scan measured = scan(0);
   const auto median_ratio = [&](ScatterWindows windows) {
-    Bootstrap bootstrap(reconstructor, measured, std::move(windows), options, {.seed = 1});
+    Bootstrap bootstrap({model, measured}, options, 1, {{.scatter = std::move(windows)}});
     RunningMoments replicates(truth.shape().size());
-    Image image = truth;
     for (Index number = 0; number < 100; ++number) {
-      bootstrap.replicate(number, image);
-      replicates.add(image.values());
+      replicates.add(bootstrap.replicate(number).values());
     }
     const Buffer<float> got = replicates.standard_deviations();
     std::vector<double> ratios;
@@ -282,116 +243,16 @@ FAST_BACKEND_TEST(spread, "the median voxel's deviation is within 10 % of the sp
 TEST_CASE("windows that do not fit a bootstrap's scan are refused") {
   const Tables tables = identity_tables(2, 3);
   const auto projector = reference(tables, Subsets::interleaved(2, 1));
-  Reconstructor reconstructor(*projector);
+  TableModel model(*projector);
   const Scan scan = make_scan(tables, {Buffer<float>(12, 1.0F)});
-  const auto make = [&](const WindowCounts& term, const DrawOptions& draws = {}) {
-    return Bootstrap(reconstructor, scan, {.terms{term}, .rows{0, 2}}, {}, draws);
+  const auto make = [&](const WindowCounts& term, ScanDraws draws = {}) {
+    draws.scatter = {.terms{term}, .rows{0, 2}};
+    return Bootstrap({model, scan}, {}, 0, {draws});
   };
-  CHECK_THROWS_WITH(make({0, 1, Buffer<float>(12, 1.0F)}, {.first_slice = 1}), ContainsSubstring("needs 1:3"));
+  CHECK_THROWS_WITH(make({0, 1, Buffer<float>(12, 1.0F)}, {.first_row = 1}), ContainsSubstring("needs 1:3"));
   CHECK_THROWS_WITH(make({0, 1, Buffer<float>(12, 1.0F)}, {.stream = 65536}), ContainsSubstring("stream"));
   CHECK_THROWS_WITH(make({0, 1, Buffer<float>(13, 1.0F)}), ContainsSubstring("13 values"));
-  CHECK_THROWS_WITH(make({0, 1, Buffer<float>(12, 1.0F), 1}), ContainsSubstring("views 1:3"));
   CHECK_THROWS_WITH(make({0, 1, Buffer<float>(12, std::nanf(""))}), ContainsSubstring("finite"));
-}
-
-BACKEND_TEST(joined, "a joined system projects each photopeak through its own tables, mu and sensitivity") {
-  const std::array peaks{Photopeak{with_axial(scanner_tables(9, 6, 18, Rows::narrow, 20), 5), 1},
-                         Photopeak{scanner_tables(9, 7, 18, Rows::tails), 0.4},
-                         Photopeak{with_axial(scanner_tables(9, 4, 18, Rows::narrow), 3), 2}};
-  for (const Index slices : {1, 19}) {
-    const Image x = random_image(peaks[0].tables, slices, 1);
-    std::vector<Scan> scans;
-    std::vector<Subsets> subsets;
-    for (const Photopeak& peak : peaks) {
-      subsets.push_back(Subsets::interleaved(peak.tables.shape().views, 2));
-      ScanArrays arrays{.counts{}, .attenuation = random_attenuation(peak.tables, slices, scans.size())};
-      const Index size = slices * peak.tables.shape().views * 18;
-      arrays.slice_normalization = scans.size() == 1 ? random_values(size, 2, 0.5F, 2) : Buffer<float>();
-      arrays.additive = scans.size() == 2 ? random_values(size, 3) : Buffer<float>();
-      arrays.counts = scaled(forward_project(*reference(peak.tables, subsets.back()), x, arrays.slice_normalization,
-                                             arrays.attenuation.get()),
-                             static_cast<float>(peak.sensitivity));
-      scans.push_back(make_scan(peak.tables, std::move(arrays)));
-    }
-    const Tables tables = join_tables(peaks);
-    const Scan scan = join_scans(scans);
-    const ScanSpans spans = scan.spans();
-    CHECK(sum(spans.additive) == Approx(sum(scans[2].spans().additive)));
-    const Subsets all = join_subsets(subsets);
-    CHECK(std::ranges::equal(all[1], std::array{1, 3, 5, 7, 9, 11, 14, 16}));
-    const Image want = reconstruct(*reference(tables, all), scan, {.iterations = 1}).image;
-    for (const Index cache_bytes : {0, 1 << 30}) {
-      for (const auto& projector :
-           all_paths(tables, all, {.backend = backend, .slices = slices, .attenuation_cache_bytes = cache_bytes})) {
-        INFO(projector->description() << ", " << slices << " slices");
-        CHECK(worst_slice_error(forward_project(*projector, x, spans.slice_normalization, spans.attenuation.map),
-                                spans.counts, slices) < 2e-5);
-        CHECK(worst_slice_error(reconstruct(*projector, scan, {.iterations = 1}).image.values(), want.values(),
-                                slices) < accuracy_tolerance);
-      }
-    }
-  }
-}
-
-FAST_BACKEND_TEST(two_peaks, "two photopeaks together have a lower error than either alone") {
-  constexpr Index slices = 6;
-  // Few counts, so that the error is noise, which more data lowers, and not the blur that is left.
-  const Image truth = cylinder(slices, 24, 0.2F, 0.6F);
-  const Subsets subsets = Subsets::interleaved(24, 4);
-  std::vector<Photopeak> peaks;
-  std::vector<Scan> scans;
-  const auto error = [&](const Tables& tables, const Subsets& order, const Scan& scan) {
-    const auto projector = make_projector(tables, order, {.backend = backend, .slices = slices});
-    return worst_slice_error(reconstruct(*projector, scan).image.values(), truth.values(), 1);
-  };
-  std::vector<double> alone;
-  for (const auto& [slope, mu, sensitivity] : {std::tuple{0.0163, 0.165F, 0.8}, {0.02, 0.135F, 1.0}}) {
-    const SystemGeometry system = circular_orbit(24, 24, GaussianResponse{1.5, slope});
-    peaks.push_back({build_tables(system), sensitivity});
-    const Tables own = join_tables(std::span(peaks).last(1));
-    const auto map = std::make_shared<AttenuationMap>(cylinder(slices, 24, mu, mu), 4.42, system.scan);
-    const Buffer<float> means = forward_project(*reference(own, subsets), truth, {}, map.get());
-    scans.push_back(make_scan(own, {.counts = noisy(means, peaks.size()), .attenuation = map}));
-    alone.push_back(error(own, subsets, scans.back()));
-  }
-  CHECK(error(join_tables(peaks), join_subsets(std::array{subsets, subsets}), join_scans(scans)) <
-        0.9 * std::ranges::min(alone));
-}
-
-TEST_CASE("shorter rows of a photopeak keep their place, and peaks that do not fit together are refused") {
-  const Tables short_rows({1, 2, 1, 1, 1, 2}, {.u{0}, .s{0}, .lsf{1, 2}, .normalization{1, 0}});
-  const Tables long_rows({1, 2, 1, 1, 1, 4}, {.u{0}, .s{2}, .lsf{3, 4, 5, 6}, .normalization{1, 1}});
-  const Tables tables = join_tables(std::array{Photopeak{short_rows, 2}, Photopeak{long_rows}});
-  CHECK(forward_project(*reference(tables, Subsets::interleaved(2, 1)), Image({1, 1, 1}, 1.0F)) ==
-        Buffer<float>{2, 0, 5, 6});
-
-  CHECK_THROWS_WITH(join_tables(std::array{Photopeak{short_rows, 0}}), ContainsSubstring("sensitivity is 0"));
-  CHECK_THROWS_WITH(join_tables(std::array{Photopeak{short_rows}, Photopeak{identity_tables(2, 3)}}),
-                    ContainsSubstring("must agree"));
-  CHECK_THROWS_WITH(join_subsets(std::array{Subsets::interleaved(4, 2), Subsets::interleaved(4, 1)}),
-                    ContainsSubstring("--subsets"));
-  const Scan plain = make_scan(short_rows, {{1, 2}});
-  const Scan attenuated = make_scan(short_rows, {.counts{1, 2}, .attenuation = random_attenuation(short_rows, 1)});
-  CHECK_THROWS_WITH(join_scans(std::array{plain, attenuated}), ContainsSubstring("one for each"));
-  CHECK_THROWS_WITH(join_scans(std::array{plain, make_scan(short_rows, {{1, 2, 3, 4}})}), ContainsSubstring("rows"));
-}
-
-TEST_CASE("cuda: a workspace with a prior, photopeaks and a bootstrap stays within its stated memory", "[.gpu]") {
-  constexpr Index slices = 19;
-  const Tables own = with_axial(scanner_tables(32, 12, 64, Rows::narrow), 3);
-  const Scan peak =
-      make_scan(own, {.counts = random_counts(own, slices, 1), .attenuation = random_attenuation(own, slices)});
-  const Scan scan = join_scans(std::array{peak, peak});
-  const Buffer<float> window = random_values(peak.shape().size(), 2);
-  const auto projector = make_projector(join_tables(std::array{Photopeak{own}, Photopeak{own}}),
-                                        Subsets::interleaved(24, 4), {.backend = Backend::cuda, .slices = slices});
-  const Index plan_bytes = projector->peak_device_bytes();
-  Reconstructor reconstructor(*projector);
-  Bootstrap bootstrap(reconstructor, scan, {.terms{{0, 1, window, 0}, {1, 1, window, 12}}, .rows{0, slices}},
-                      {.algorithm = Algorithm::bsrem}, {});
-  replicate(bootstrap, 0);
-  const ScanParts parts{.attenuation = true, .mu_layers = 2, .penalty = true, .bootstrap = true, .scatter_windows = 1};
-  CHECK(projector->peak_device_bytes() - plan_bytes <= projector->workspace_bytes(slices, parts).device);
 }
 
 }  // namespace

@@ -142,10 +142,10 @@ FAST_BACKEND_TEST(repeatable, "runs, thread counts and batch sizes all give the 
       const auto three_threads = all_paths(tables, subsets, {.backend = backend, .slices = slices, .threads = 3});
       for (std::size_t path = 0; path < one_thread.size(); ++path) {
         INFO(one_thread[path]->description() << ", " << slices << " slices");
-        Reconstructor reconstructor(*three_threads[path]);
+        TableModel model(*three_threads[path]);
         const Image want = reconstruct(*one_thread[path], scan, {.iterations = 1}).image;
         for (const Index batch : {0, 0, 1, 24}) {
-          const Image got = reconstructor.run(scan, {.iterations = 1, .batch_slices = batch}).image;
+          const Image got = reconstruct({model, scan}, {.iterations = 1, .batch_slices = batch}).image;
           CHECK(same_bits(got.values(), want.values()));
         }
       }
@@ -161,9 +161,9 @@ BACKEND_TEST(no_memory, "one scan leaves nothing behind for the next") {
       make_scan(tables, {random_counts(tables, 6, 12), random_values(size, 1), random_values(size, 2, 1, 3)});
   const auto projector =
       make_projector(tables, Subsets::interleaved(tables.shape().views, 2), {.backend = backend, .slices = 6});
-  Reconstructor reconstructor(*projector);
+  TableModel model(*projector);
   for (const Scan* scan : {&plain, &full, &plain, &plain, &full}) {
-    CHECK(same_bits(reconstructor.run(*scan).image.values(), reconstruct(*projector, *scan).image.values()));
+    CHECK(same_bits(reconstruct({model, *scan}).image.values(), reconstruct(*projector, *scan).image.values()));
   }
 }
 

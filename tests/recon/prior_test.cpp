@@ -3,8 +3,8 @@
 #include <numeric>
 
 #include "data/physics/noise.hpp"
+#include "projector/penalty.hpp"
 #include "projector/projection.hpp"
-#include "projector/tables/cuda/penalty_steps.hpp"
 #include "recon/osem.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/objective.hpp"
@@ -45,7 +45,9 @@ TEST_CASE("a prior's gradient matches finite differences of its value, at edges 
         };
         if (image[index] > 0) {
           const double* centre = &padded[grid.index(index % voxels, index / voxels)];
-          CHECK(prior_sums(make_penalty(prior, 1), grid, centre).gradient ==
+          const auto sums = kind == PriorKind::rdp ? sum_neighbours<PriorKind::rdp, double>
+                                                   : sum_neighbours<PriorKind::quadratic, double>;
+          CHECK(sums(make_penalty(prior, 1), grid, centre).gradient ==
                 Approx((value_at(step) - value_at(-step)) / (2 * step)).epsilon(0).margin(1e-5));
         }
       }
@@ -164,11 +166,11 @@ void check_against_reference(const Tables& tables, Index slices, bool attenuated
   std::ranges::transform(all, std::back_inserter(wanted),
                          [&](const OsemOptions& options) { return reconstruct(*plain, scan, options).image; });
   for (const auto& projector : all_paths(tables, subsets, {.backend = backend, .slices = slices})) {
-    Reconstructor reconstructor(*projector);
+    TableModel model(*projector);
     for (std::size_t index = 0; index < all.size(); ++index) {
       INFO(projector->description() << ", " << slices << " slices, " << tables.shape().axial_taps << " taps, "
                                     << (attenuated ? "attenuated, " : "") << "options " << index);
-      CHECK(worst_slice_error(reconstructor.run(scan, all[index]).image.values(), wanted[index].values(), slices) <
+      CHECK(worst_slice_error(reconstruct({model, scan}, all[index]).image.values(), wanted[index].values(), slices) <
             accuracy_tolerance);
     }
   }
@@ -193,65 +195,18 @@ FAST_BACKEND_TEST(priors_repeat, "with a prior, runs, thread counts and batch si
   const Scan scan = make_scan(tables, {random_counts(tables, 41, 3)});
   const auto one_thread = make_projector(tables, subsets, {.backend = backend, .slices = 41, .threads = 1});
   const auto three_threads = make_projector(tables, subsets, {.backend = backend, .slices = 41, .threads = 3});
-  Reconstructor reconstructor(*three_threads);
+  TableModel model(*three_threads);
   for (const Algorithm algorithm : {Algorithm::osl, Algorithm::bsrem}) {
     OsemOptions options{.iterations = 1, .algorithm = algorithm, .prior{PriorKind::rdp, 30}};
     const Reconstruction want = reconstruct(*one_thread, scan, options);
     CHECK(want.held_slices.empty() == (algorithm == Algorithm::bsrem));
     options.batch_slices = 9;
-    const Reconstruction got = reconstructor.run(scan, options);
+    const Reconstruction got = reconstruct({model, scan}, options);
     CHECK(same_bits(got.image.values(), want.image.values()));
     CHECK(got.held_slices == want.held_slices);
   }
-  CHECK(reconstructor.run(scan, {.iterations = 1, .algorithm = Algorithm::osl, .prior{PriorKind::rdp, 1e-3}})
+  CHECK(reconstruct({model, scan}, {.iterations = 1, .algorithm = Algorithm::osl, .prior{PriorKind::rdp, 1e-3}})
             .held_slices.empty());
-}
-
-TEST_CASE("the GPU's steps for a prior, run on the host, give the reference's update and leave the padding alone") {
-  constexpr int slices = 3;
-  constexpr int pitch = 4;
-  const Tables tables = scrambled_tables(2, 17);
-  const auto voxels = static_cast<int>(tables.shape().voxels());
-  const auto projector = reference(tables, Subsets::interleaved(tables.shape().views, 1));
-  const Image start = random_image(tables, slices, 1);
-  const Buffer<float> ratio = random_values(slices * tables.shape().views * tables.shape().bins, 2);
-  Buffer<float> counts = forward_project(*projector, start);
-  std::ranges::transform(counts, ratio, counts.begin(), std::multiplies{});
-  const Prior prior = thick_slices(PriorKind::rdp, 20);
-  const Reconstruction want =
-      reconstruct(*projector, make_scan(tables, {counts}),
-                  {.iterations = 1, .initial = &start, .algorithm = Algorithm::osl, .prior = prior});
-
-  const auto interleave = [&](const Image& stack) {
-    std::vector<float> values(Index{voxels} * pitch, 7);
-    for (int index = 0; index < voxels * slices; ++index) {
-      values[index % voxels * pitch + index / voxels] = stack.values()[index];
-    }
-    return values;
-  };
-  const Image sensitivity = back_project(*projector, Buffer<float>(ratio.size(), 1.0F));
-  const std::vector<float> mean = interleave(sensitivity);
-  const std::vector<float> correction = interleave(back_project(*projector, ratio));
-  for (const bool per_slice : {false, true}) {
-    const std::span<const float> kept = per_slice ? std::span(mean) : sensitivity.values({0, 1});
-    std::vector<float> inverse(kept.size());
-    std::ranges::transform(kept, inverse.begin(), invert_sensitivity<float>);
-    const PaddedGrid grid{static_cast<int>(tables.shape().ny), static_cast<int>(tables.shape().nx), slices};
-    std::vector<float> image = interleave(start);
-    std::vector<float> padded(grid.size(), no_voxel);
-    std::vector<std::int32_t> held(slices);
-    const cuda::PenaltyArrays arrays{grid,      pitch,       image.data(),  correction.data(), inverse.data(),
-                                     per_slice, mean.data(), padded.data(), held.data()};
-    for (Index index = 0; index < arrays.size(); ++index) {
-      cuda::PadImage{arrays}(index);
-    }
-    for (Index index = 0; index < arrays.size(); ++index) {
-      cuda::UpdateImage{arrays, make_penalty(prior, 1)}(index);
-    }
-    std::fill_n(image.begin(), slices, 0.0F);  // No view sees voxel 0.
-    CHECK(worst_slice_error(image, interleave(want.image), 1) < 1e-5);
-    CHECK(held == std::vector<std::int32_t>(slices, 1));
-  }
 }
 
 BACKEND_TEST(masks, "a mask zeroes what is outside it, and the counts go to what is inside") {
@@ -311,7 +266,7 @@ TEST_CASE("options say whether they couple the slices, and bad ones are refused"
     reconstruct(*reference(tables, Subsets::interleaved(6, 2)), make_scan(tables, {random_counts(tables, 2, 1)}),
                 options);
   };
-  CHECK_THROWS_WITH(run({.prior{PriorKind::rdp, 1}}), ContainsSubstring("--algorithm"));
+  CHECK_THROWS_WITH(run({.prior{PriorKind::rdp, 1}}), ContainsSubstring("{algorithm}"));
   CHECK_THROWS_WITH(run({.algorithm = Algorithm::osl, .prior{PriorKind::rdp, -1}}), ContainsSubstring("beta is -1"));
   CHECK_THROWS_WITH(run({.prior{.gamma = std::nan("")}}), ContainsSubstring("gamma"));
   CHECK_THROWS_WITH(run({.algorithm = Algorithm::bsrem, .prior{.slice_size_mm = 0}}), ContainsSubstring("slice size"));

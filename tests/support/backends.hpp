@@ -27,6 +27,7 @@ namespace osem::testing {
 /// A projector for each path that the back end has.
 inline std::vector<std::unique_ptr<Projector>> all_paths(const Tables& tables, const Subsets& subsets,
                                                          ProjectorOptions options) {
+  options.updates = options.updates.value_or(1);
   std::vector<KernelPath> paths{KernelPath::automatic};
   if (options.backend != Backend::reference) {
     paths.insert(paths.end(), {KernelPath::banded, KernelPath::low_rank});

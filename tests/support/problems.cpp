@@ -7,6 +7,7 @@
 #include <numeric>
 #include <random>
 
+#include <algorithm>
 #include "data/physics/noise.hpp"
 #include "projector/backend.hpp"
 #include "projector/projection.hpp"
@@ -137,6 +138,29 @@ Scan make_scan(const Tables& tables, ScanArrays arrays) {
   const TableShape& shape = tables.shape();
   const Index slices = static_cast<Index>(arrays.counts.size()) / (shape.views * shape.bins);
   return {{slices, shape.views, shape.bins}, std::move(arrays)};
+}
+
+Buffer<float> noisy(Buffer<float> means, std::uint64_t seed) {
+  add_poisson_noise(means, seed);
+  return means;
+}
+
+Buffer<float> scaled(Buffer<float> values, float factor) {
+  std::ranges::transform(values, values.begin(), [&](float value) { return value * factor; });
+  return values;
+}
+
+Image cylinder(Index slices, Index side, float value, float hot) {
+  Image image({slices, side, side}, 0.0F);
+  const auto centred = [&](Index index) {
+    return (static_cast<double>(index % side) + 0.5) / static_cast<double>(side) - 0.5;
+  };
+  for (Index index = 0; index < image.shape().size(); ++index) {
+    const double x = centred(index);
+    const double y = centred(index / side);
+    image.values()[index] = std::hypot(x - 0.12, y) < 0.15 ? hot : std::hypot(x, y) < 0.4 ? value : 0;
+  }
+  return image;
 }
 
 double sum(std::span<const float> values) { return std::accumulate(values.begin(), values.end(), 0.0); }

@@ -34,6 +34,11 @@ Image random_image(const Tables& tables, Index slices, std::uint64_t seed);
 Buffer<float> random_counts(const Tables& tables, Index slices, std::uint64_t seed);
 Scan make_scan(const Tables& tables, ScanArrays arrays);
 
+Buffer<float> noisy(Buffer<float> means, std::uint64_t seed);
+Buffer<float> scaled(Buffer<float> values, float factor);
+/// A cylinder of this value, with `hot` in a rod off its axis.
+Image cylinder(Index slices, Index side, float value, float hot);
+
 double sum(std::span<const float> values);
 double dot(std::span<const float> left, std::span<const float> right);
 bool same_bits(std::span<const float> left, std::span<const float> right);

@@ -17,14 +17,14 @@ TEST_CASE("cuda: a GPU that fills up after planning gives the same bits in small
   const Tables tables = scanner_tables(256, 8, 512, Rows::narrow);
   const Scan scan = make_scan(tables, {random_values(slices * 8 * 512, 1)});
   Engine engine({.backend = Backend::cuda});
-  const Schedule schedule = engine.schedule({tables, Subsets::interleaved(8, 2), slices, 4}, {slices}, 1, 1);
+  const Schedule schedule = engine.schedule({{tables, Subsets::interleaved(8, 2), slices, 4}}, {slices}, 1, 1);
   Index batch = 0;
   const auto solve = [&] {
     Image image({1, 1, 1}, 0.0F);
-    engine.solve(schedule, [&](const Solver& solver) {
-      batch = solver.batch_slices;
-      image = solver.reconstructor.run(scan, {.batch_slices = batch}).image;
-      solver.reconstructor = Reconstructor(solver.projector);
+    engine.solve(schedule, [&](TableModel& model, Index batch_slices) {
+      batch = batch_slices;
+      image = reconstruct({model, scan}, {.batch_slices = batch}).image;
+      model = TableModel(model.parts());
     });
     return image;
   };
@@ -71,13 +71,13 @@ TEST_CASE("cuda: a thread that uses or frees a projector is left without a conte
                       })
         .get();
   };
-  std::unique_ptr<Workspace> workspace;
-  CHECK(leaves_context([&] { workspace = projector->make_workspace(1); }));
+  std::optional<Array> array;
+  CHECK(leaves_context([&] { array.emplace(*projector->make_workspace(), Layout(ImageShape{1, 32, 32})); }));
   CHECK(!leaves_context([&] {
     const KeptDevice kept;
-    workspace->fill_image(1);
+    array.value().fill(1);
   }));
-  CHECK(!leaves_context([&] { workspace.reset(); }));
+  CHECK(!leaves_context([&] { array.reset(); }));
   CHECK(!leaves_context([&] { projector.reset(); }));
 }
 

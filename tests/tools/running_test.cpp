@@ -6,10 +6,10 @@
 
 #include "io/files.hpp"
 #include "projector/device_lost.hpp"
-#include "tests/support/backends.hpp"
-#include "tools/batch/batch_scan.hpp"
 #include "recon/run/engine.hpp"
 #include "recon/run/sharing.hpp"
+#include "tests/support/backends.hpp"
+#include "tools/batch/batch_scan.hpp"
 
 namespace osem::testing {
 namespace {
@@ -22,14 +22,16 @@ class Cramped final : public Projector {
 
   [[nodiscard]] std::string description() const override { return inner_->description(); }
   [[nodiscard]] Index batch_slices(Index slices) const override { return inner_->batch_slices(slices); }
-  [[nodiscard]] Footprint workspace_bytes(Index slices, ScanParts parts) const override {
-    return inner_->workspace_bytes(slices, parts);
+  [[nodiscard]] OperatorBytes operator_bytes(Index slices, ScanFactors factors) const override {
+    return inner_->operator_bytes(slices, factors);
   }
-  [[nodiscard]] std::unique_ptr<Workspace> make_workspace(Index slices) const override {
+  [[nodiscard]] std::shared_ptr<Workspace> make_workspace() const override { return inner_->make_workspace(); }
+  [[nodiscard]] std::unique_ptr<Operator> make_operator(Workspace& workspace, Index slices,
+                                                        const ScanSpans& scan) const override {
     if (slices > room_) {
       throw OutOfMemory("no room");
     }
-    return inner_->make_workspace(slices);
+    return inner_->make_operator(workspace, slices, scan);
   }
 
  private:
@@ -38,16 +40,16 @@ class Cramped final : public Projector {
 };
 
 Image solve_in_room(const Tables& tables, const Scan& scan, Index room) {
-  Engine engine({.backend = Backend::cpu}, {},
+  Engine engine({.backend = Backend::cpu}, {}, {},
                 [&](const Tables& own, const Subsets& subsets, const ProjectorOptions& options) {
                   return std::make_unique<Cramped>(make_projector(own, subsets, options), room);
                 });
   const Index slices = scan.shape().slices;
   const Schedule schedule =
-      engine.schedule({tables, Subsets::interleaved(tables.shape().views, 2), slices, 4}, {slices}, 1, 1);
+      engine.schedule({{tables, Subsets::interleaved(tables.shape().views, 2), slices, 4}}, {slices}, 1, 1);
   Image image({1, 1, 1}, 0.0F);
-  engine.solve(schedule, [&](const Solver& solver) {
-    image = solver.reconstructor.run(scan, {.batch_slices = solver.batch_slices}).image;
+  engine.solve(schedule, [&](TableModel& model, Index batch_slices) {
+    image = reconstruct({model, scan}, {.batch_slices = batch_slices}).image;
   });
   return image;
 }
@@ -69,7 +71,7 @@ TEST_CASE("a lost GPU ends a batch, where any other failure ends only its scan")
                ScanView{{1, tables.shape().views, tables.shape().bins}, {counts}});
   const BatchOptions options{.recon{.given{{"scan"}}}, .folder = folder};
   const auto run = [&](auto fault) {
-    Engine engine({.backend = Backend::cpu}, {},
+    Engine engine({.backend = Backend::cpu}, {}, {},
                   [&](const Tables&, const Subsets&, const ProjectorOptions&) -> std::unique_ptr<Projector> {
                     throw decltype(fault)(fault);
                   });
@@ -95,16 +97,18 @@ TEST_CASE("the ranks of a host take its GPUs in turn") {
 TEST_CASE("pieces fit the limit, and every device and rank gets one") {
   const Tables tables = scanner_tables(64, 40, 128, Rows::narrow);
   const auto projector = make_projector(tables, Subsets::interleaved(40, 4), {.backend = Backend::cpu, .slices = 500});
+  const TableModel model(*projector);
   const Demand demand{.slices = 500, .bytes_per_slice = 300'000, .fixed_bytes = 1'000'000};
   for (Index limit = 8'000'000; limit < 400'000'000; limit = limit * 5 / 4) {
-    const PieceSizes sizes = fit_pieces(*projector, demand, {.host_bytes = limit, .lanes = 3});
+    const PieceSizes sizes = fit_pieces(model, std::array{demand.slices}, demand, {.host_bytes = limit, .workers = 3});
     CHECK(sizes.fits);
-    CHECK(demand.fixed_bytes + sizes.lanes * sizes.piece * demand.bytes_per_slice +
-              projector->workspace_bytes(sizes.batch, {}).host <=
+    CHECK(demand.fixed_bytes + sizes.workers * sizes.piece * demand.bytes_per_slice +
+              workspace_bytes(model, std::array{sizes.batch}, {}).host <=
           limit);
   }
-  CHECK(fit_pieces(*projector, demand, {.host_bytes = Index{1} << 40, .lanes = 6, .devices = 2, .ranks = 5}).piece <=
-        50);
+  CHECK(fit_pieces(model, std::array{demand.slices}, demand,
+                   {.host_bytes = Index{1} << 40, .workers = 6, .devices = 2, .ranks = 5})
+            .piece <= 50);
 }
 
 TEST_CASE("missing pieces cover exactly what is not done") {
@@ -113,13 +117,13 @@ TEST_CASE("missing pieces cover exactly what is not done") {
   CHECK(missing_pieces({0, 5}, {{0, 5}}, 4).empty());
 }
 
-TEST_CASE("lanes do each item once, within the gate's limit, and stop at an exception") {
+TEST_CASE("workers do each item once, within the gate's limit, and stop at an exception") {
   MemoryGate gate(100);
   std::atomic<Index> held = 0;
   std::atomic<bool> overfull = false;
   std::vector<Index> collected;
   SharedWork shared{
-      .items = 300, .lanes = 5, .work{}, .collect = [&](const Parcel& parcel) { collected.push_back(parcel.item); }};
+      .items = 300, .workers = 5, .work{}, .collect = [&](const Parcel& parcel) { collected.push_back(parcel.item); }};
   shared.work = [&](Index item) {
     const Index bytes = 10 + item % 60;
     const std::shared_ptr<void> room = gate.enter(bytes, 30);

@@ -3,8 +3,8 @@
 
 #include <mutex>
 
-#include "tools/batch/batch_inputs.hpp"
 #include "data/support/stopwatch.hpp"
+#include "tools/batch/batch_inputs.hpp"
 
 namespace osem {
 

@@ -37,7 +37,8 @@ void declare_batch(Flags& flags, BatchOptions& options) {
   flags.add_switch("--reports", options.reports, "Write each one's report, as STEM.html").unrecorded();
   add_identifiers_flags(flags, options.recon.output);
   flags.add("--results", "FILE.csv", options.results, parse_path, "Default: DIR/results.csv").unrecorded();
-  flags.add("--shard", "I/N", options.shard, parse_shard, "Only every Nth scan, from the Ith, counted from 0").unrecorded();
+  flags.add("--shard", "I/N", options.shard, parse_shard, "Only every Nth scan, from the Ith, counted from 0")
+      .unrecorded();
   add_force_flag(flags, options.recon.output.force);
   add_recon_flags(flags, options.recon, "Scans, folders of scans, or .txt and .csv lists of them");
 }
@@ -144,7 +145,7 @@ Exit run_on(const Ranks& ranks, const BatchOptions& options) {
   const ScanList all = find_scans(options, ranks, shared);
   BatchInputs inputs(all, sources_of(options));
   const std::vector<ListedScan> scans = own_shard(all.scans, options.shard.value_or(Shard{}));
-  const Index lanes = engine.lanes();
+  const Index workers = engine.workers();
 
   std::optional<ResultsTable> table;
   std::optional<BeforeDying> last_words;
@@ -192,7 +193,7 @@ Exit run_on(const Ranks& ranks, const BatchOptions& options) {
     commentary.add(scans[parcel.item], outcome, progress.seconds_left());
   };
   try {
-    share(ranks, {std::ssize(scans), lanes, work, collect});
+    share(ranks, {std::ssize(scans), workers, work, collect});
   } catch (const DeviceLost&) {
     if (table) {
       log::announce(Level::error, "stopped: " + summary(*table, stopwatch.seconds()));

@@ -16,9 +16,7 @@ struct ImportOptions : RawDumps {
   std::vector<Check> accepted;
 };
 
-std::string parse_type(const Value& value) {
-  return value.word();
-}
+std::string parse_type(const Value& value) { return value.word(); }
 
 void declare_import(Flags& flags, ImportOptions& options) {
   flags.record_in(options.given);

@@ -1,9 +1,9 @@
 // Checking that ranks which share a command would each give the same bits.
 #pragma once
 
+#include "recon/run/engine.hpp"
 #include "tools/flags/config.hpp"
 #include "tools/flags/values.hpp"
-#include "recon/run/engine.hpp"
 
 namespace osem {
 

@@ -1,8 +1,8 @@
 // The module's entry, and what osem's errors are in Python.
-#include "tools/support/failure.hpp"
-#include "tools/support/log.hpp"
 #include "tools/python/bindings.hpp"
 #include "tools/python/contents.hpp"
+#include "tools/support/failure.hpp"
+#include "tools/support/log.hpp"
 #include "tools/support/version.hpp"
 
 namespace osem::python {

@@ -21,7 +21,7 @@ std::span<const float> share_of_tile(std::span<const float> chunk, Index tile, I
 
 }  // namespace
 
-ChunkProjector::ChunkProjector(const System& system, Workspace& workspace, const Layout& layout,
+ChunkProjector::ChunkProjector(const CpuPlan& system, Workspace& workspace, const Layout& layout,
                                const AttenuationSlices& attenuation, int threads)
     : system_(system),
       chunks_(layout.chunks().begin(), layout.chunks().end()),
@@ -44,7 +44,7 @@ ChunkProjector::ChunkProjector(const System& system, Workspace& workspace, const
   }
 }
 
-Index ChunkProjector::floats_per_slice(const System& system, int threads) {
+Index ChunkProjector::floats_per_slice(const CpuPlan& system, int threads) {
   const Index histogram = system.basis ? std::max(system.first.padded_bins(), system.basis->places()) : 0;
   return system.subsets.largest() * system.padded_bins() + histogram_views * histogram +
          (system.basis ? system.first.places() : 0) + threads * (histogram + Index{3} * system.first.tiles().places());

@@ -5,7 +5,7 @@
 #include <functional>
 
 #include "projector/tables/cpu/columns.hpp"
-#include "projector/tables/cpu/system.hpp"
+#include "projector/tables/cpu/cpu_plan.hpp"
 
 namespace osem::cpu {
 
@@ -15,11 +15,11 @@ class ChunkProjector {
   /// Called on a worker thread, with denormal numbers flushed, for the sums of one view or of one tile.
   using Visit = std::function<void(const Chunk& chunk, Index slot_or_tile, float* sums)>;
 
-  ChunkProjector(const System& system, Workspace& workspace, const Layout& layout, const AttenuationSlices& attenuation,
-                 int threads);
+  ChunkProjector(const CpuPlan& system, Workspace& workspace, const Layout& layout,
+                 const AttenuationSlices& attenuation, int threads);
 
   /// An upper bound on the floats that it allocates for each unit of width, apart from attenuation.
-  static Index floats_per_slice(const System& system, int threads);
+  static Index floats_per_slice(const CpuPlan& system, int threads);
 
   [[nodiscard]] bool has_columns() const { return columns_.is_active(); }
 
@@ -56,7 +56,7 @@ class ChunkProjector {
   [[nodiscard]] Index tile_size(Index chunk) const { return system_.first.tiles().places() * chunks_[chunk].width; }
   [[nodiscard]] float* histogram(Index chunk, Index index);
 
-  const System& system_;
+  const CpuPlan& system_;
   std::vector<Chunk> chunks_;
   int threads_;
   Columns columns_;

@@ -4,9 +4,9 @@
 
 #include <optional>
 
+#include "data/tables.hpp"
 #include "projector/tables/cpu/column_kernels.hpp"
 #include "projector/tile_grid.hpp"
-#include "data/tables.hpp"
 
 namespace osem::cpu {
 

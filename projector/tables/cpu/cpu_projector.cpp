@@ -13,7 +13,7 @@ namespace {
 
 class CpuOperator final : public Operator {
  public:
-  CpuOperator(const System& system, Workspace& workspace, const Layout& image, const ScanForm& form,
+  CpuOperator(const CpuPlan& system, Workspace& workspace, const Layout& image, const ScanForm& form,
               const ScanSpans& scan, int threads)
       : Operator(workspace, image, {form}, system.subsets.count()),
         system_(system),
@@ -130,7 +130,7 @@ class CpuOperator final : public Operator {
     projector.back(subsets_.slots(subset), finish, x);
   }
 
-  const System& system_;
+  const CpuPlan& system_;
   const Subsets& subsets_;
   Index bins_;
   Index tile_places_;
@@ -191,7 +191,7 @@ class CpuProjector final : public Projector {
 
  private:
   int threads_;
-  System system_;
+  CpuPlan system_;
 };
 
 }  // namespace

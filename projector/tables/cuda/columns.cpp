@@ -5,7 +5,7 @@
 
 namespace osem::cuda {
 
-Columns::Columns(const System& system, CudaWorkspace& workspace, const Layout& layout,
+Columns::Columns(const CudaPlan& system, CudaWorkspace& workspace, const Layout& layout,
                  const AttenuationSlices& attenuation)
     : system_(system), workspace_(workspace), layout_(flat(layout)) {
   if (attenuation.map == nullptr) {

@@ -3,14 +3,14 @@
 #pragma once
 
 #include "projector/cuda/cuda_workspace.hpp"
-#include "projector/tables/cuda/system.hpp"
+#include "projector/tables/cuda/cuda_plan.hpp"
 
 namespace osem::cuda {
 
 class Columns {
  public:
   /// All views' attenuation is kept if it fits, and otherwise computed at each use.
-  Columns(const System& system, CudaWorkspace& workspace, const Layout& layout, const AttenuationSlices& attenuation);
+  Columns(const CudaPlan& system, CudaWorkspace& workspace, const Layout& layout, const AttenuationSlices& attenuation);
 
   /// If not, a view's image is the image itself.
   [[nodiscard]] bool is_active() const { return mu_ || system_.axial; }
@@ -30,7 +30,7 @@ class Columns {
   template <class Launch>
   void with_arguments(Range pass, float* view_images, DeviceArray<float> DeviceAxial::*weights, Launch launch) const;
 
-  const System& system_;
+  const CudaPlan& system_;
   CudaWorkspace& workspace_;
   ImageLayout layout_;
   std::optional<Array> mu_;

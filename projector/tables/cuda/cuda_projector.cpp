@@ -10,7 +10,7 @@ namespace {
 
 class CudaOperator final : public Operator {
  public:
-  CudaOperator(const System& system, CudaWorkspace& workspace, const Layout& image, const ScanForm& form,
+  CudaOperator(const CudaPlan& system, CudaWorkspace& workspace, const Layout& image, const ScanForm& form,
                const ScanSpans& scan)
       : Operator(workspace, image, {form}, system.subsets.count()),
         system_(system),
@@ -84,7 +84,7 @@ class CudaOperator final : public Operator {
     projector_.back(subset, pitch_, {.image = x.data(), .carried = x.data()}, x.data());
   }
 
-  const System& system_;
+  const CudaPlan& system_;
   int pitch_;
   SubsetProjector projector_;
   std::optional<Array> slice_normalization_;
@@ -144,7 +144,7 @@ class CudaProjector final : public Projector {
  private:
   [[nodiscard]] Packing packing() const { return {.step = system_.strategy.pitch_step()}; }
 
-  System system_;
+  CudaPlan system_;
   Index fitting_slices_ = 0;
 };
 
@@ -156,6 +156,11 @@ namespace osem {
 std::unique_ptr<Projector> make_cuda_projector(const Tables& tables, const Subsets& subsets,
                                                const ProjectorOptions& options) {
   return std::make_unique<cuda::CudaProjector>(tables, subsets, options);
+}
+
+std::shared_ptr<Workspace> make_cuda_workspace(int device) {
+  const auto own = std::make_shared<cuda::Device>(device);
+  return {new cuda::CudaWorkspace(*own), [own](const Workspace* workspace) { delete workspace; }};
 }
 
 }  // namespace osem

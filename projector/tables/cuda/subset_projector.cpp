@@ -5,7 +5,7 @@ namespace {
 
 /// The floats, for each unit of pitch, of each of a SubsetProjector's arrays.
 struct ScratchSizes {
-  explicit ScratchSizes(const System& system)
+  explicit ScratchSizes(const CudaPlan& system)
       : window_sums(system.last().forward.sum_rows() * system.strategy.pass_views()),
         histograms(system.basis ? system.first.forward.sum_rows() * system.strategy.pass_views() : 0),
         sinograms(4 * sinogram_quads(system.shape.bins) * system.subsets.largest()) {}
@@ -17,7 +17,7 @@ struct ScratchSizes {
 
 }  // namespace
 
-SubsetProjector::SubsetProjector(const System& system, CudaWorkspace& workspace, const Layout& layout,
+SubsetProjector::SubsetProjector(const CudaPlan& system, CudaWorkspace& workspace, const Layout& layout,
                                  const AttenuationSlices& attenuation)
     : system_(system), device_(workspace.device()), columns_(system, workspace, layout, attenuation) {
   const auto zeros = [&](Index count) {
@@ -32,7 +32,7 @@ SubsetProjector::SubsetProjector(const System& system, CudaWorkspace& workspace,
   sinograms_ = zeros(sizes.sinograms * pitch + 4 * most_quads_overread(system.strategy.pass_views() * pitch));
 }
 
-Index SubsetProjector::floats_per_slice(const System& system) {
+Index SubsetProjector::floats_per_slice(const CudaPlan& system) {
   const ScratchSizes sizes(system);
   return sizes.window_sums + sizes.histograms + sizes.sinograms;
 }

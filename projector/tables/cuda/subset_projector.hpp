@@ -9,13 +9,13 @@ namespace osem::cuda {
 /// this takes.
 class SubsetProjector {
  public:
-  SubsetProjector(const System& system, CudaWorkspace& workspace, const Layout& layout,
+  SubsetProjector(const CudaPlan& system, CudaWorkspace& workspace, const Layout& layout,
                   const AttenuationSlices& attenuation);
 
   [[nodiscard]] bool has_columns() const { return columns_.is_active(); }
 
   /// The floats that it allocates for each unit of pitch, apart from its columns.
-  static Index floats_per_slice(const System& system);
+  static Index floats_per_slice(const CudaPlan& system);
 
   /// Projects the image and takes the step, which must be `ratio` or `project`, on the subset's bins.
   void forward(Index subset, const float* image, int pitch, BinStep step, const DeviceScan& scan) const;
@@ -32,7 +32,7 @@ class SubsetProjector {
   [[nodiscard]] BinArguments bin_arguments(Range pass, const Sinograms& sinograms, int pitch, BinStep step,
                                            const DeviceScan& scan) const;
 
-  const System& system_;
+  const CudaPlan& system_;
   const Device& device_;
   Columns columns_;
   std::shared_ptr<float> window_sums_;

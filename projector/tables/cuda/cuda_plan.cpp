@@ -1,4 +1,4 @@
-#include "projector/tables/cuda/system.hpp"
+#include "projector/tables/cuda/cuda_plan.hpp"
 
 #include <array>
 
@@ -6,7 +6,7 @@
 
 namespace osem::cuda {
 
-System::System(const Factors& factors, const Subsets& planned_subsets, const ProjectorOptions& options)
+CudaPlan::CudaPlan(const Factors& factors, const Subsets& planned_subsets, const ProjectorOptions& options)
     : shape(factors.first.tables.shape()),
       subsets(planned_subsets),
       rank(factors.first.taps),
@@ -24,7 +24,7 @@ System::System(const Factors& factors, const Subsets& planned_subsets, const Pro
   }
 }
 
-std::string System::description() const {
+std::string CudaPlan::description() const {
   const char* kernels = "banded";
   if (last().forward.uses_tensor_cores()) {
     kernels = last().back.uses_tensor_cores() ? "tensor cores" : "tensor cores forward, banded back";

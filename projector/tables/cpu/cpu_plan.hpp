@@ -11,8 +11,8 @@
 
 namespace osem::cpu {
 
-struct System {
-  System(const Factors& factors, const Subsets& planned_subsets, const ProjectorOptions& options);
+struct CpuPlan {
+  CpuPlan(const Factors& factors, const Subsets& planned_subsets, const ProjectorOptions& options);
 
   [[nodiscard]] Index padded_bins() const { return (basis ? *basis : first).padded_bins(); }
   [[nodiscard]] std::string description() const;

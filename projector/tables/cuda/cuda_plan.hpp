@@ -23,8 +23,8 @@ struct DeviceAxial {
   int centre;
 };
 
-struct System {
-  System(const Factors& factors, const Subsets& planned_subsets, const ProjectorOptions& options);
+struct CudaPlan {
+  CudaPlan(const Factors& factors, const Subsets& planned_subsets, const ProjectorOptions& options);
 
   /// The matrix that meets the detector.
   [[nodiscard]] const DeviceMatrix& last() const { return basis ? *basis : first; }

@@ -1,4 +1,4 @@
-#include "projector/tables/cpu/system.hpp"
+#include "projector/tables/cpu/cpu_plan.hpp"
 
 #include <unistd.h>
 
@@ -22,7 +22,7 @@ Index tile_voxels(const BandedMatrix& matrix) {
 
 }  // namespace
 
-System::System(const Factors& factors, const Subsets& planned_subsets, const ProjectorOptions& options)
+CpuPlan::CpuPlan(const Factors& factors, const Subsets& planned_subsets, const ProjectorOptions& options)
     : tables(factors.first.tables),
       subsets(planned_subsets),
       attenuation_cache_bytes(
@@ -35,7 +35,7 @@ System::System(const Factors& factors, const Subsets& planned_subsets, const Pro
   }
 }
 
-std::string System::description() const {
+std::string CpuPlan::description() const {
   return text(kernels.instruction_set, ", ", basis ? text("low rank ", first.taps()) : "banded");
 }
 

@@ -1,21 +1,18 @@
 // Regions, from a label file to their table.
 #include "data/regions.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <cstdio>
-#include <fstream>
 #include <numeric>
-#include <sstream>
 
 #include "data/placement.hpp"
+#include "data/support/words.hpp"
 #include "io/csv/region_table.hpp"
-#include "io/files.hpp"
-#include "tests/support/catch.hpp"
+#include "io/inputs.hpp"
 #include "recon/model/region_input.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/scratch_folder.hpp"
 
 namespace osem {
 namespace {
@@ -112,46 +109,16 @@ TEST_CASE("regions: a label keeps its volume and its centre on a tilted grid of 
   CHECK(x == Approx(9.2 + cosine - sine).margin(0.05));
 }
 
-/// A file that is removed at the end of the test.
-struct Scratch {
-  explicit Scratch(const std::string& ending)
-      : path(std::filesystem::temp_directory_path() / text("osem-regions-test-", getpid(), ending)) {}
-  Scratch(const Scratch&) = delete;
-  Scratch& operator=(const Scratch&) = delete;
-  ~Scratch() { std::remove(path.c_str()); }
-
-  FilePath path;
-};
-
-/// Standard error goes to a file while this lives.
-class CapturedLog {
- public:
-  CapturedLog() {
-    std::FILE* file = std::fopen(file_.path.c_str(), "w");
-    dup2(fileno(file), STDERR_FILENO);
-    std::fclose(file);
-  }
-  CapturedLog(const CapturedLog&) = delete;
-  CapturedLog& operator=(const CapturedLog&) = delete;
-  ~CapturedLog() {
-    dup2(original_, STDERR_FILENO);
-    close(original_);
-  }
-
-  [[nodiscard]] std::string so_far() const { return (std::ostringstream() << std::ifstream(file_.path).rdbuf()).str(); }
-
- private:
-  Scratch file_{".log"};
-  int original_ = dup(STDERR_FILENO);
-};
-
 /// Voxels of 3 x 3 x 6 mm. The first slice is at z = 100, and x and y run from -15 to 15.
 const PatientGrid grid{{8, 10, 10}, {3, 6}, {Point{0, 0, 100}}};
 
-Regions load(const Volume& labels, const std::string& ending, Range slices = {0, 8}, Range measured = {0, 8}) {
-  const Scratch file(ending);
-  write_volume(OutputFile(file.path, {}, true), labels, {});
-  return load_regions(file.path, grid, slices, std::array{measured}, {"scan.dcm", {}});
+Regions load(const Volume& labels, const std::string& ending, Range slices = {0, 8}, Range measured = {0, 8},
+             const Checks& checks = Checks()) {
+  const ScratchFolder folder("regions");
+  const FilePath file = folder.path / ("labels" + ending);
+  write_volume(OutputFile(file, {}, true), labels, {});
+  return load_regions(volume_file(file), grid, slices, std::array{measured},
+                      {.file = "scan.dcm", .header{}, .checks = checks});
 }
 
 /// Voxels of 1 x 1 x 2 mm from the feet up, wider than the grid by 5 mm each side. z runs from 55 to 115.
@@ -168,9 +135,9 @@ void fill_box(Volume& volume, Range z, Range y, Range x, float label) {
 TEST_CASE("regions: finer labels reach the grid by patient coordinates, from any format") {
   Volume labels = fine_labels();
   fill_box(labels, {15, 21}, {8, 14}, {26, 35}, 3);  // z from 85 to 97, y from -12 to -6 and x from 6 to 15.
-  const CapturedLog log;
-  const Regions regions = load(labels, GENERATE(".nii.gz", ".h5"), {1, 6}, {0, 5});
-  CHECK(log.so_far().empty());
+  const Checks checks;
+  const Regions regions = load(labels, GENERATE(".nii.gz", ".h5"), {1, 6}, {0, 5}, checks);
+  CHECK(checks.warnings().empty());
   REQUIRE(regions.labels().shape() == ImageShape{5, 10, 10});
   CHECK(regions.labels().at(0, 1, 7) == 3);
   CHECK(regions.labels().at(1, 2, 9) == 3);
@@ -192,12 +159,13 @@ TEST_CASE("regions: labels that are lost, cut off or unmeasured are warned of") 
   fill_box(labels, {15, 21}, {0, 4}, {0, 4}, 2);
   fill_box(labels, {15, 16}, {20, 21}, {20, 21}, 3);
   fill_box(labels, {0, 12}, {20, 26}, {20, 26}, 4);
-  const CapturedLog log;
-  const Regions regions = load(labels, ".nii", {0, 8}, {0, 7});
+  const Checks checks;
+  const Regions regions = load(labels, ".nii", {0, 8}, {0, 7}, checks);
+  const std::string warnings = joined(checks.warnings(), "\n") + "\n";
   CHECK(regions.measure(regions.labels(), Units::counts).size() == 3);
-  CHECK_THAT(log.so_far(), ContainsSubstring("too low: 1 (50 %) [regions]\n"));
-  CHECK_THAT(log.so_far(), ContainsSubstring("outside the image are left out: 2 [regions]\n"));
-  CHECK_THAT(log.so_far(), ContainsSubstring("trusted: 4 (25 %) [regions]\n"));
+  CHECK_THAT(warnings, ContainsSubstring("too low: 1 (50 %) [regions]\n"));
+  CHECK_THAT(warnings, ContainsSubstring("outside the image are left out: 2 [regions]\n"));
+  CHECK_THAT(warnings, ContainsSubstring("trusted: 4 (25 %) [regions]\n"));
 }
 
 TEST_CASE("regions: a label file is refused by name if it misses the image or was interpolated") {
