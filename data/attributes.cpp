@@ -1,8 +1,9 @@
 #include "data/attributes.hpp"
 
+#include <fmt/core.h>
+
 #include <cmath>
 
-#include <fmt/core.h>
 #include "data/support/error.hpp"
 
 namespace osem {

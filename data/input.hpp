@@ -3,9 +3,8 @@
 
 #include <functional>
 #include <string>
-
-#include <optional>
 #include <utility>
+
 #include "data/scan_source.hpp"
 
 namespace osem {
@@ -25,19 +24,6 @@ template <class... Hints, class Contents>
 Input<Contents, Hints...> in_memory(std::string name, Contents contents) {
   return {std::move(name),
           [held = std::make_shared<const Contents>(std::move(contents))](const Hints&... /*hints*/) { return *held; }};
-}
-
-/// For an input that is needed several times in a row. What was read is let go after the last of its `uses`.
-template <class Contents>
-Input<Contents> read_once(Input<Contents> input, Index uses) {
-  input.read = [read = input.read, state = std::make_shared<std::pair<std::optional<Contents>, Index>>(), uses] {
-    auto& [held, used] = *state;
-    if (!held) {
-      held = read();
-    }
-    return ++used < uses ? *held : *std::exchange(held, std::nullopt);
-  };
-  return input;
 }
 
 }  // namespace osem

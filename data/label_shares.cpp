@@ -1,11 +1,12 @@
 #include "data/label_shares.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <map>
 #include <numeric>
 
-#include <fmt/core.h>
 #include "data/resample.hpp"
 #include "data/support/validity.hpp"
 

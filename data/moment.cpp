@@ -1,11 +1,12 @@
 #include "data/moment.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <charconv>
 #include <chrono>
 #include <cmath>
 
-#include <fmt/core.h>
 #include "data/support/error.hpp"
 
 namespace osem {

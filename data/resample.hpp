@@ -1,8 +1,6 @@
 // Moving a volume onto another grid, by patient coordinates. The grids may differ in size, axis order, sign and tilt.
 #pragma once
 
-#include <optional>
-
 #include "data/image.hpp"
 #include "data/volume.hpp"
 

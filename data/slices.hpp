@@ -2,28 +2,26 @@
 #pragma once
 
 #include <algorithm>
-
 #include <string>
 #include <vector>
+
 #include "data/image.hpp"
 
 namespace osem {
 
-/// Where the range reaches past the image, its nearest slice is repeated.
 inline Image copy_slices(const Image& image, Range slices) {
-  const ImageShape shape{slices.size(), image.shape().ny, image.shape().nx};
-  Image copy(shape, Buffer<float>(shape.size()));
-  for (Index slice = 0; slice < shape.slices; ++slice) {
-    const Index source = std::clamp<Index>(slices.begin + slice, 0, image.shape().slices - 1);
-    std::ranges::copy(image.values({source, source + 1}), copy.values({slice, slice + 1}).begin());
-  }
-  return copy;
+  const std::span<const float> values = image.values(slices);
+  return {{slices.size(), image.shape().ny, image.shape().nx}, Buffer<float>(values.begin(), values.end())};
 }
 
 /// The part of a range that is within the bounds. It may be empty.
 constexpr Range clipped(Range range, Range bounds) {
   const Index begin = std::clamp(range.begin, bounds.begin, bounds.end);
   return {begin, std::clamp(range.end, begin, bounds.end)};
+}
+
+constexpr Range spanning(Range one, Range other) {
+  return {std::min(one.begin, other.begin), std::max(one.end, other.end)};
 }
 
 /// A part of a range, counted from the start of the whole.

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstdint>
 
 #include "data/model.hpp"
 #include "data/support/index.hpp"

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <limits>
 
+#include <utility>
 #include "data/slices.hpp"
 #include "data/support/limits.hpp"
 #include "data/support/validity.hpp"
@@ -69,6 +70,8 @@ AxisWeights means_about(Range to, Range from, std::span<const double> weights) {
   }
   return axis;
 }
+
+}  // namespace
 
 /// Draws some rows of one scan.
 class ScanDrawer {
@@ -152,8 +155,6 @@ class ScanDrawer {
   std::vector<Array> windows_;
   std::vector<Resampler> blurs_;
 };
-
-}  // namespace
 
 class Bootstrap::Batch {
  public:

@@ -1,5 +1,4 @@
 // What OsemOptions imply, and which are valid.
-#include <cmath>
 
 #include "data/support/validity.hpp"
 #include "recon/osem.hpp"

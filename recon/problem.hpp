@@ -1,8 +1,6 @@
 // What is solved: scans, and the operator that explains them. Independent slices are taken a batch at a time.
 #pragma once
 
-#include <functional>
-
 #include "data/scan.hpp"
 #include "projector/table_model.hpp"
 

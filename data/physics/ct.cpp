@@ -1,15 +1,16 @@
 #include "data/physics/ct.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numbers>
 #include <numeric>
 #include <span>
 #include <string>
 #include <vector>
 
-#include <fmt/core.h>
-#include <numbers>
 #include "data/physics/materials.hpp"
 #include "data/support/error.hpp"
 #include "data/support/parallel.hpp"

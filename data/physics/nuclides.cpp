@@ -120,10 +120,4 @@ std::optional<Nuclide> find_nuclide(std::string_view name) {
   return Nuclide{std::string(entry.name), entry.half_life_s, entry.photopeaks_kev, entry.lines};
 }
 
-std::vector<std::string> nuclide_names() {
-  std::vector<std::string> names(nuclide_entries().size());
-  std::ranges::transform(nuclide_entries(), names.begin(), &NuclideEntry::name);
-  return names;
-}
-
 }  // namespace osem

@@ -23,6 +23,5 @@ struct Nuclide {
 
 /// From any usual spelling, alone or in a longer name: "Tc-99m", "99mTc", "^99m^Technetium", "Lu177_EM".
 std::optional<Nuclide> find_nuclide(std::string_view name);
-std::vector<std::string> nuclide_names();
 
 }  // namespace osem

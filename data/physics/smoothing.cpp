@@ -110,7 +110,6 @@ ViewSmoothing::ViewSmoothing(const ScanShape& shape, Range active, const ScanGeo
 void ViewSmoothing::apply(const ScanShape& shape, std::span<float> values) const {
   parallel_for(shape.slices > 0 ? shape.views : 0, [&](Index view) {
     const Sheet sheet{&values[view * shape.bins], shape.slices, shape.views * shape.bins, shape.bins};
-    // In two passes, which round as `smoothed` does.
     blur(sheet, {1}, along_row, Edge::nothing);
     blur(sheet, across_rows, {1}, Edge::nothing);
   });

@@ -6,7 +6,6 @@
 
 #include "data/geometry.hpp"
 #include "data/scan.hpp"
-#include "data/support/host_device.hpp"
 
 namespace osem {
 
@@ -47,20 +46,5 @@ struct ViewSmoothing {
   std::vector<double> along_row;
   std::vector<double> across_rows;
 };
-
-/// One value of that blur: the mean around element `index` of a line of `count` values, `stride` apart, for `taps` such
-/// weights.
-OSEM_HOST_DEVICE inline float smoothed(const float* line, Index index, Index count, Index stride, const double* weights,
-                                       Index taps) {
-  double sum = 0;
-  double total_weight = 0;
-  const Index end = index + taps < count ? index + taps : count;
-  for (Index other = index < taps ? 0 : index - taps + 1; other < end; ++other) {
-    const double weight = weights[other < index ? index - other : other - index];
-    sum += weight * line[other * stride];
-    total_weight += weight;
-  }
-  return static_cast<float>(sum / total_weight);
-}
 
 }  // namespace osem

@@ -1,5 +1,6 @@
 #include "data/support/memory_size.hpp"
 
+#include <fmt/core.h>
 #include <sys/sysinfo.h>
 
 #include <algorithm>
@@ -7,7 +8,6 @@
 #include <fstream>
 #include <limits>
 
-#include <fmt/core.h>
 #include "data/support/error.hpp"
 
 namespace osem {

@@ -1,9 +1,10 @@
 #include "data/support/stored_values.hpp"
 
-#include <limits>
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+
+#include <limits>
+
 #include "data/support/validity.hpp"
 
 namespace osem {

@@ -9,7 +9,6 @@
 #include "data/support/validity.hpp"
 #include "data/support/words.hpp"
 #include "io/csv/csv.hpp"
-#include "io/support/text_file.hpp"
 #include "io/support/unit_names.hpp"
 
 namespace osem {

@@ -1,10 +1,11 @@
 #include "io/csv/region_table.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
 
-#include <fmt/core.h>
 #include "data/metadata.hpp"
 #include "data/support/words.hpp"
 #include "io/csv/csv.hpp"

@@ -20,7 +20,6 @@
 #include <system_error>
 
 #include "data/support/limits.hpp"
-#include "data/support/validity.hpp"
 
 namespace osem::dicom {
 namespace {

@@ -1,7 +1,6 @@
 // Which window, time slot and view each frame of an NM file is, from its vectors.
 #pragma once
 
-#include <string>
 #include <vector>
 
 #include "data/acquisition.hpp"

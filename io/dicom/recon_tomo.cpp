@@ -1,10 +1,11 @@
 // Writing a volume as an NM image of type RECON TOMO.
+#include <fmt/chrono.h>
+
 #include <algorithm>
 #include <cmath>
 #include <ctime>
 #include <numeric>
 
-#include <fmt/chrono.h>
 #include "data/metadata.hpp"
 #include "data/placement.hpp"
 #include "data/support/words.hpp"

@@ -25,7 +25,7 @@ std::string shortened(std::string words, std::size_t bytes) {
 std::string describe_run(const Attributes& settings) {
   std::string words = "osem";
   if (const std::string energies = find_text(settings, "window_energies"); !energies.empty()) {
-    words += " " + shortened(energies, 24);
+    words += text(" ", shortened(energies, 24));
   }
   words += text(was_applied(settings, "attenuation") ? " AC" : "", was_applied(settings, "scatter") ? " SC" : "");
   const std::optional<double> iteration = find_number(settings, "iterations_run");

@@ -1,6 +1,5 @@
 #include "io/hdf5/object_header.hpp"
 
-#include <algorithm>
 #include <climits>
 #include <string_view>
 #include <vector>

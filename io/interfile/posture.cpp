@@ -3,7 +3,6 @@
 #include <map>
 #include <numbers>
 
-#include "data/placement.hpp"
 #include "io/interfile/dialect.hpp"
 #include "io/interfile/kinds.hpp"
 

@@ -1,4 +1,3 @@
-#include <algorithm>
 
 #include "data/metadata.hpp"
 #include "data/support/limits.hpp"

@@ -1,12 +1,12 @@
 // STIR takes the first slice or row to be superior, so that is how they are written. Without a position, a comment
 // lets osem put them back in their order.
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <bit>
 #include <cmath>
 #include <numeric>
 #include <utility>
-
-#include <fmt/format.h>
 
 #include "data/metadata.hpp"
 #include "data/physics/nuclides.hpp"

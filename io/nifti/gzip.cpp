@@ -1,6 +1,7 @@
 #include "io/nifti/gzip.hpp"
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <sys/stat.h>
 #include <zlib.h>
 
@@ -8,7 +9,6 @@
 #include <cerrno>
 #include <system_error>
 
-#include <fmt/core.h>
 #include "io/support/unpacked.hpp"
 
 namespace osem::nifti {

@@ -1,10 +1,10 @@
 #include "io/output/claim.hpp"
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <sys/file.h>
 #include <unistd.h>
 
-#include <fmt/core.h>
 #include <cerrno>
 #include <random>
 #include <set>

@@ -25,17 +25,6 @@ std::optional<RecordedRun> find_run(const Attributes& attributes, const std::str
 
 }  // namespace
 
-Attributes with_warnings(Attributes settings, const std::vector<std::string>& warnings) {
-  std::string lines = find_text(settings, "warnings");
-  for (const std::string& warning : warnings) {
-    lines += text(lines.empty() ? "" : "\n", printable(warning));
-  }
-  if (!lines.empty()) {
-    settings["warnings"] = lines;
-  }
-  return settings;
-}
-
 std::optional<RecordedRun> find_run(const Attributes& attributes) { return find_run(attributes, ""); }
 
 std::optional<RecordedRun> find_origin(const Attributes& attributes) { return find_run(attributes, origin_prefix); }

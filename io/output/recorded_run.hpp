@@ -8,9 +8,6 @@
 
 namespace osem {
 
-/// The settings, with these added to their `warnings`, one a line.
-Attributes with_warnings(Attributes settings, const std::vector<std::string>& warnings);
-
 struct RecordedInput {
   FilePath file;
   std::string checksum;

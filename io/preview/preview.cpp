@@ -1,11 +1,12 @@
 #include "io/preview/preview.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <string>
 
-#include <fmt/core.h>
 #include "data/placement.hpp"
 #include "data/support/error.hpp"
 #include "io/output/seal.hpp"

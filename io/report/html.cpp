@@ -1,6 +1,7 @@
 #include "io/report/html.hpp"
 
 #include <fmt/core.h>
+
 #include "data/support/error.hpp"
 #include "io/support/text_file.hpp"
 

@@ -1,11 +1,12 @@
 #include "io/report/report.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <numeric>
 
-#include <fmt/core.h>
 #include "data/metadata.hpp"
 #include "data/placement.hpp"
 #include "io/csv/region_table.hpp"

@@ -1,8 +1,6 @@
 // The kernels that any array needs. Arrays are [voxel][pitch], and a scan has its bins as voxels.
 #pragma once
 
-#include <vector>
-
 #include "projector/cuda/device.hpp"
 
 namespace osem {
@@ -25,9 +23,7 @@ void deinterleave(const float* image, float* stack, ImageLayout layout, Stream s
 
 void run_step(ImageLayout layout, const Step& step, Stream stream);
 
-/// Every kernel of each file, for the test of their resources.
-using KernelList = std::vector<const void*>;
-void list_transpose_kernels(KernelList& list);
-void list_step_kernels(KernelList& list);
+/// All the kernels are compiled for the same architectures.
+const void* any_kernel();
 
 }  // namespace osem::cuda

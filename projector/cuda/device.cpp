@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+
 #include "data/support/error.hpp"
 #include "projector/backend.hpp"
 #include "projector/cuda/array_kernels.hpp"
@@ -11,13 +12,6 @@
 
 namespace osem {
 namespace {
-
-/// All the kernels are compiled for the same architectures.
-const void* any_kernel() {
-  cuda::KernelList kernels;
-  cuda::list_transpose_kernels(kernels);
-  return kernels.front();
-}
 
 /// A function of the driver, which the runtime has loaded. Null if it has not, and then no thread has a context.
 template <class Function>
@@ -94,7 +88,7 @@ std::optional<std::string> why_no_cuda(int device) {
   }
   if (status == cudaSuccess) {
     cudaFuncAttributes attributes{};
-    status = cudaFuncGetAttributes(&attributes, any_kernel());  // Fails if the build has no code for this GPU.
+    status = cudaFuncGetAttributes(&attributes, cuda::any_kernel());  // Fails if the build has no code for this GPU.
   }
   return status == cudaSuccess ? std::nullopt : std::optional<std::string>(problem(status));
 }
@@ -117,7 +111,7 @@ Device::Device(int index) : index_(index) {
   name_ = static_cast<const char*>(properties.name);
   // A GPU may be running code that was compiled for an older one, and so lacks its newer instructions.
   cudaFuncAttributes code{};
-  check(cudaFuncGetAttributes(&code, any_kernel()), "load the kernels");
+  check(cudaFuncGetAttributes(&code, cuda::any_kernel()), "load the kernels");
   hardware_ = {code.ptxVersion / 10, properties.multiProcessorCount, properties.l2CacheSize};
   cudaStream_t stream = nullptr;
   check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream");

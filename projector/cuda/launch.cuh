@@ -4,7 +4,6 @@
 #include <cuda_runtime.h>
 
 #include <type_traits>
-#include <utility>
 
 #include "projector/cuda/array_kernels.hpp"
 
@@ -13,7 +12,8 @@ namespace osem::cuda {
 inline constexpr int warp_lanes = 32;
 inline constexpr unsigned whole_warp = 0xFFFFFFFFU;
 
-/// A block's shared memory is one static variable of this type: `launch` grants no dynamic shared memory.
+/// A block's shared memory is one static variable of this type: `launch` grants no dynamic shared memory, and
+/// nvcc refuses a kernel whose static variables together are larger.
 template <class T>
 requires(sizeof(T) <= 48 * 1024) using SharedMemory = T;
 
@@ -41,13 +41,6 @@ void launch(void (*kernel)(Parameters...), dim3 blocks, dim3 threads, Stream str
 }
 
 inline unsigned blocks_for(Index items, Index per_block) { return static_cast<unsigned>(divide_up(items, per_block)); }
-
-template <class Kernels>
-void append_kernels(KernelList& list, const Kernels& kernels) {
-  for (const auto kernel : kernels) {
-    list.push_back(reinterpret_cast<const void*>(kernel));
-  }
-}
 
 /// Neighbouring slices of one voxel or bin, moved by one instruction.
 template <int Width>

@@ -18,11 +18,6 @@ __global__ void __launch_bounds__(block_threads) step_kernel(ImageLayout layout,
   }
 }
 
-template <class... Kinds>
-void append_steps(KernelList& list, const std::variant<Kinds...>* /*kinds*/) {
-  (append_kernels(list, std::array{step_kernel<Kinds>}), ...);
-}
-
 }  // namespace
 
 void run_step(ImageLayout layout, const Step& step, Stream stream) {
@@ -31,7 +26,5 @@ void run_step(ImageLayout layout, const Step& step, Stream stream) {
   };
   std::visit(run, step.kind);
 }
-
-void list_step_kernels(KernelList& list) { append_steps(list, static_cast<decltype(Step::kind)*>(nullptr)); }
 
 }  // namespace osem::cuda

@@ -50,8 +50,6 @@ void deinterleave(const float* image, float* stack, ImageLayout layout, Stream s
   transpose<false>(image, stack, layout, stream);
 }
 
-void list_transpose_kernels(KernelList& list) {
-  append_kernels(list, std::array{transpose_kernel<true>, transpose_kernel<false>});
-}
+const void* any_kernel() { return reinterpret_cast<const void*>(transpose_kernel<true>); }
 
 }  // namespace osem::cuda

@@ -1,5 +1,4 @@
 #include "projector/backend.hpp"
-
 #include "data/support/limits.hpp"
 #include "data/support/parallel.hpp"
 #include "data/support/validity.hpp"

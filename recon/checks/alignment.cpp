@@ -1,7 +1,6 @@
 #include "recon/checks/alignment.hpp"
 
 #include <algorithm>
-
 #include <cmath>
 #include <numeric>
 #include <optional>

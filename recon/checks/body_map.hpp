@@ -1,9 +1,9 @@
 // What a map of attenuation shows of the body: whether it holds all of it, and agrees with the scan.
 #pragma once
 
+#include <optional>
 #include <span>
 
-#include <optional>
 #include "data/checks.hpp"
 #include "data/geometry.hpp"
 #include "data/image.hpp"

@@ -1,5 +1,4 @@
 #include "recon/checks/geometry_checks.hpp"
-#include "data/support/statistics.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -7,7 +6,8 @@
 #include <numeric>
 #include <string>
 #include <vector>
-#include "data/support/points.hpp"
+
+#include "data/support/statistics.hpp"
 
 namespace osem {
 namespace {

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <functional>
 #include <numeric>
-#include <string>
 
 #include "data/support/statistics.hpp"
 #include "recon/checks/outline.hpp"

@@ -1,9 +1,9 @@
 #include "recon/checks/view_ring.hpp"
-#include "data/support/statistics.hpp"
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
+
+#include "data/support/statistics.hpp"
 
 namespace osem {
 namespace {

@@ -1,8 +1,5 @@
 #include "recon/model/algorithm_choice.hpp"
 
-#include <array>
-
-#include "data/support/words.hpp"
 #include "recon/model/setting_words.hpp"
 
 namespace osem {

@@ -1,8 +1,6 @@
 // From `algorithm` and its flags to the solver's options.
 #pragma once
 
-#include <string_view>
-
 #include "recon/model/recon_options.hpp"
 
 namespace osem {

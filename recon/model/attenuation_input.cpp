@@ -1,10 +1,9 @@
 #include "recon/model/attenuation_input.hpp"
 
-#include <algorithm>
-#include <cmath>
-#include <numeric>
-
 #include <fmt/core.h>
+
+#include <algorithm>
+
 #include "data/metadata.hpp"
 #include "data/physics/ct.hpp"
 #include "data/physics/materials.hpp"
@@ -96,42 +95,58 @@ Finding check_sides(const Clipping& own, const BodyMap& body) {
 
 }  // namespace
 
-MuMap load_mu(const Measurement& scan, const PatientGrid& grid, Range slices, Range active_rows,
-              const ScanGeometry& geometry) {
+std::optional<MuSource> read_mu(const Measurement& scan, const PatientGrid& grid) {
   const Study& study = scan.study;
-  const VolumeInput input = either(scan.peak.mu, study.ct).value_or(VolumeInput{});
-  const FilePath file = input.name;
-  const auto report = [&](const Finding& finding) { scan.checks.report(input.name, finding); };
-  Attributes settings{{study.ct ? "ct" : "mu", input.name}};
+  const std::optional<VolumeInput> input = either(scan.peak.mu, study.ct);
+  if (study.ct && scan.peak.mu) {
+    throw InputError("{mu} and {ct} each give the attenuation: leave out one of the two");
+  }
+  if (!input && study.mu_shift_mm) {
+    throw InputError("{mu_shift} has no effect without {mu} or {ct}: add one, or leave it out");
+  }
+  if (!input) {
+    return std::nullopt;
+  }
+  const FilePath file = input->name;
+  Attributes settings{{study.ct ? "ct" : "mu", input->name}};
   if (study.mu_shift_mm) {
     settings["mu_shift_mm"] = to_word(*study.mu_shift_mm);
   }
-  Volume volume = scan.read_volume(input);
+  Volume volume = scan.read_volume(*input);
   compare_studies(file, volume.exam, scan.file, scan.acquisition().exam, scan.checks);
   about_file(file, [&] { check_finite(volume.image); });
   const std::optional<double> field = study.ct ? round_field(volume.image) : std::nullopt;
   study.ct ? convert_ct(file, volume, scan, settings) : check_mu(file, volume, scan, grid.spacing.voxel_size_mm);
   volume.units = Units::per_cm;
+  const double tissue_mu = typical_mu(volume.image) / 2;
+  return MuSource{input->name, std::move(volume), field, tissue_mu, std::move(settings)};
+}
+
+Image load_mu(const MuSource& source, const Measurement& scan, const PatientGrid& grid, Range slices, Range active_rows,
+              const ScanGeometry& geometry) {
+  const Study& study = scan.study;
+  const auto& [file, volume, field, tissue_mu, settings] = source;
+  const auto report = [&](const Finding& finding) { scan.checks.report(source.name, finding); };
+  compare_studies(file, volume.exam, scan.file, scan.acquisition().exam, scan.checks);
 
   // The sides are judged on the volume's own voxels, which are finer than the grid's.
-  const double tissue_mu = typical_mu(volume.image) / 2;
   const Range imaged = within(clipped(active_rows, slices), slices);
   const Placements placements = place(file, volume, grid, slices, scan.checks);
   const Point sizes_mm = voxel_sizes_mm(placements.volume);
   const Range facing = slices_facing(volume.image.shape(), placements, study.mu_shift_mm.value_or(Point{}), imaged);
   const Clipping beyond_sides = find_clipping({volume.image, facing, tissue_mu, sizes_mm[0], sizes_mm[1]}, field);
 
-  Aligned mu = align(file, std::move(volume), grid, slices, study.mu_shift_mm, scan.checks);
+  Aligned mu = align(file, volume, grid, slices, study.mu_shift_mm, scan.checks);
   const double voxel_mm = grid.spacing.voxel_size_mm.value_or(1);
   const BodyMap body{mu.image, imaged, tissue_mu, voxel_mm, voxel_mm};
   // Some of the grid's slices may well be only air.
-  const bool is_whole = slices.size() == grid.shape.slices;
+  const bool is_whole = slices.size() >= grid.shape.slices;
   const bool is_missed = mu.coverage && std::ranges::max(mu.coverage->values()) <= 0;
   const double air_mu = mu_per_cm(Material::water, scan.energy_kev().value_or(511)) / 25;
   if (is_missed || 2 * tissue_mu < air_mu || (is_whole && std::ranges::max(mu.image.values()) <= tissue_mu)) {
     report(refusal(Check::coverage, "holds only air on the grid, so it does not cover the body: give this scan's map, ",
                    "or {mu} none for sources in air"));
-    return {std::move(mu.image), std::move(settings)};
+    return std::move(mu.image);
   }
   if (mu.coverage) {
     repeat_end_slices(mu.image, *mu.coverage);
@@ -142,7 +157,7 @@ MuMap load_mu(const Measurement& scan, const PatientGrid& grid, Range slices, Ra
       geometry.radius_mm.size() == geometry.angles_deg.size()) {
     scan.report(check_orbit(body, geometry));
   }
-  return {std::move(mu.image), std::move(settings)};
+  return std::move(mu.image);
 }
 
 void check_map_holds_counts(const Measurement& scan, Range active_rows, const Image& mu, Index first_row,

@@ -6,14 +6,21 @@
 
 namespace osem {
 
-struct MuMap {
-  Image mu_per_cm;
-  Attributes settings;  ///< To record in an output.
+/// A map in 1/cm on its own voxels, which serves every bed.
+struct MuSource {
+  std::string name;
+  Volume volume;
+  std::optional<double> round_field;  ///< The radius, in voxels, of a CT's field.
+  double tissue_mu;                   ///< Above lung's, and below fat's.
+  Attributes settings;                ///< To record in an output.
 };
 
-/// The map on these slices of the grid; past its ends, its nearest slice is repeated. Its units, its patient, its
-/// coverage of the slices that face `active_rows` and the orbit around it go to the scan's checks.
-MuMap load_mu(const Measurement& scan, const PatientGrid& grid, Range slices, Range active_rows,
+/// Nothing if the scan has no map. Its units go to the scan's checks.
+std::optional<MuSource> read_mu(const Measurement& scan, const PatientGrid& grid);
+
+/// The map on these slices of the grid; past its ends, its nearest slice is repeated. Its patient, its coverage of the
+/// slices that face `active_rows` and the orbit around it go to the scan's checks.
+Image load_mu(const MuSource& source, const Measurement& scan, const PatientGrid& grid, Range slices, Range active_rows,
               const ScanGeometry& geometry);
 
 /// Checks that the scan's counts in `active_rows` come from within the map's body. The map's first slice faces

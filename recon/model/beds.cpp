@@ -1,9 +1,10 @@
 #include "recon/model/beds.hpp"
 
 #include <algorithm>
+#include <cmath>
 
+#include "data/support/statistics.hpp"
 #include "recon/model/algorithm_choice.hpp"
-#include "recon/model/calibration.hpp"
 
 namespace osem {
 namespace {
@@ -39,6 +40,32 @@ void check_peaks(const Study& study) {
   }
 }
 
+void check_numbers(const Study& study, const ReconOptions& options) {
+  const auto check = [](const char* name, const auto& value) {
+    if (value && !(*value > 0 && std::isfinite(static_cast<double>(*value)))) {
+      throw InputError("{", name, "} is ", *value, ": give a number above 0");
+    }
+  };
+  check("calibration", options.calibration.cps_per_mbq);
+  check("view_time", options.calibration.view_time_s);
+  check("half_life", options.calibration.half_life_hours);
+  check("voxel_size", options.grid.voxel_size_mm);
+  check("voxel_size", options.grid.thickness_mm);
+  check("save_every", options.results.save_every);
+  check("time_slot", study.time_slot);
+  for (const Photopeak& peak : study.photopeaks) {
+    check("energy", peak.energy_kev);
+    check("scatter_factor", peak.scatter_factor);
+    check("window", peak.window.value_or(WindowChoice{}).number);
+  }
+}
+
+/// In the mean view. A row may lie between two.
+double counts_in(const CountReview& review, double row) {
+  const auto at = [&](double whole) { return review.rows.empty() ? 0 : review.rows[std::llround(whole)]; };
+  return std::lerp(at(std::floor(row)), at(std::ceil(row)), row - std::floor(row));
+}
+
 void compare_beds(const Measurement& bed, const Measurement& first) {
   compare_studies(bed.file, bed.acquisition().exam, first.file, first.acquisition().exam, bed.checks);
   if (bed.time_slots() != first.time_slots()) {
@@ -67,6 +94,7 @@ void check_settings(const Study& study, const ReconOptions& options) {
     throw InputError("{uncertainty} is ", *options.results.replicates, ": give 2 or more replicates");
   }
   check_peaks(study);
+  check_numbers(study, options);
   std::ignore = choose_algorithm(options.algorithm, {1, 1});
 }
 
@@ -77,16 +105,9 @@ std::vector<Measurement> open_beds(const Study& study, const ReconOptions& optio
   const Index keep_bytes = study.photopeaks.front().tables
                                ? 0
                                : std::min(most_kept, options.running.memory_limit.value_or(most_kept * 16) / 16);
-  Study shared = study;
-  if (study.ct) {
-    shared.ct = read_once(*study.ct, std::ssize(study.beds) * std::ssize(study.photopeaks));
-  }
-  for (Photopeak& peak : shared.photopeaks) {
-    peak.mu = peak.mu ? std::optional(read_once(*peak.mu, std::ssize(study.beds))) : std::nullopt;
-  }
   std::vector<Measurement> beds;
   for (const ScanInput& input : study.beds) {
-    beds.push_back(open_measurement(input, shared, checks, keep_bytes / std::ssize(study.beds)));
+    beds.push_back(open_measurement(input, study, checks, keep_bytes / std::ssize(study.beds)));
     if (beds.size() > 1) {
       compare_beds(beds.back(), beds.front());
     }
@@ -135,6 +156,44 @@ Range Bed::reaching_past(Range rows) const {
     return rows;
   }
   return {std::min(rows.begin, active_rows().begin - reach), std::max(rows.end, active_rows().end + reach)};
+}
+
+void check_seams(std::span<const Bed> beds, std::span<const BedRows> rows, std::span<const Cut> cuts,
+                 std::span<const double> gains) {
+  for (std::size_t pair = 0; pair < beds.size() * beds.size(); ++pair) {
+    const std::size_t one = pair / beds.size();
+    const std::size_t other = pair % beds.size();
+    const CountReview& own = beds[one].reviews.front();
+    const CountReview& theirs = beds[other].reviews.front();
+    // Of the rows that overlap; and of those that only touch, whose activity may well differ by more.
+    std::array<std::array<double, 2>, 2> sums{};
+    for (Index row = own.active_rows.begin;
+         other < one && row < own.active_rows.end && beds[one].scanners.front().built; ++row) {
+      const double slice =
+          cuts[one].axes[2].first + static_cast<double>(row - rows[one].solved.begin) * cuts[one].axes[2].step;
+      const double facing = (slice - cuts[other].axes[2].first) / cuts[other].axes[2].step +
+                            static_cast<double>(rows[other].solved.begin);
+      const double nearest = std::clamp(facing, static_cast<double>(theirs.active_rows.begin),
+                                        static_cast<double>(theirs.active_rows.end - 1));
+      if (const double gap = std::abs(facing - nearest); gap < 1.5) {
+        auto& [counted, expected] = sums[gap < 0.1 ? 0 : 1];
+        counted += counts_in(own, static_cast<double>(row));
+        expected += counts_in(theirs, nearest) * gains[one] / gains[other];
+      }
+    }
+    const bool overlaps = sums[0][0] + sums[0][1] > 0;
+    const auto [counted, expected] = sums[overlaps ? 0 : 1];
+    const Measurement& scan = beds[one].scans.front();
+    const double events =
+        (counted + expected) * static_cast<double>(scan.header.shape.views) / std::max(own.event, theirs.event);
+    const double excess = std::abs(counted - expected) / (counted + expected) * 2 - 8 / std::sqrt(events);
+    if (excess > (overlaps ? 0.08 : 0.5)) {
+      scan.report(
+          {Check::time, overlaps && excess > 0.3 ? Verdict::refusal : Verdict::warning,
+           text("where it meets ", rows[other].name, ", it counts ", rounded(counted, 3), " a view, and that ",
+                rounded(expected, 3), ", so the seam will ring: check their times per view and their positions")});
+    }
+  }
 }
 
 }  // namespace osem

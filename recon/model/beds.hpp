@@ -3,6 +3,7 @@
 
 #include "recon/model/count_review.hpp"
 #include "recon/model/scanner.hpp"
+#include "recon/model/volume_grid.hpp"
 
 namespace osem {
 
@@ -26,5 +27,10 @@ struct Bed {
   std::vector<Scanner> scanners;
   std::vector<CountReview> reviews;
 };
+
+/// Rows of two beds that face the same slices see the same activity, and so must count alike. `gains` are what each bed
+/// counts for a unit of the image.
+void check_seams(std::span<const Bed> beds, std::span<const BedRows> rows, std::span<const Cut> cuts,
+                 std::span<const double> gains);
 
 }  // namespace osem

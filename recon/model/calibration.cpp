@@ -58,7 +58,8 @@ Calibration calibrate(const CalibrationOptions& options, const Measurement& scan
                       const VoxelSpacing& spacing, const std::optional<Moment>& first_start) {
   check_options(options);
   Exposures exposures = find_exposures(options, scan, first_start);
-  Calibration calibration{.exam = std::move(exposures.exam), .settings = std::move(exposures.settings)};
+  Calibration calibration{
+      .share_left = exposures.share_left, .exam = std::move(exposures.exam), .settings = std::move(exposures.settings)};
   const std::vector<double>& seconds = exposures.seconds;
   if (seconds.empty()) {
     if (options.cps_per_mbq) {

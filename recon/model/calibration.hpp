@@ -14,6 +14,7 @@ struct Calibration {
   /// [time slots, views]: the mean exposure over the view's, or 0 if it has none. Empty if all are alike.
   std::vector<double> view_normalization{};
   double exposure_s = 0;  ///< That mean; 0 if it is unknown.
+  double share_left = 1;  ///< Of the activity at the first bed's start.
   Units units = Units::counts;
   double scale = 1;       ///< From the reconstructed values to those units.
   Exam exam{};            ///< The image's.

@@ -34,13 +34,14 @@ Buffer<float> line_attenuation(const Corrections& corrections, const Image& mu_p
   return factors;
 }
 
-void add_attenuation(Corrections& corrections, MuMap map, const Measurement& scan, const Scanner& scanner) {
+void add_attenuation(Corrections& corrections, const MuSource& mu, const Measurement& scan, const Scanner& scanner) {
+  corrections.mu_per_cm =
+      load_mu(mu, scan, scanner.grid, corrections.slices, corrections.active_rows, scanner.geometry);
   const std::optional<double>& voxel_size_mm = scanner.grid.spacing.voxel_size_mm;
   if (!voxel_size_mm) {
     throw InputError("attenuation needs the voxel size: give it with {voxel_size}, or {bin_size}");
   }
-  corrections.settings.merge(map.settings);
-  corrections.mu_per_cm = std::move(map.mu_per_cm);
+  corrections.settings = mu.settings;
   corrections.voxel_size_mm = *voxel_size_mm;
   corrections.geometry = scanner.geometry;
   if (scan.modality() == Modality::pet) {
@@ -108,21 +109,12 @@ void Corrections::weigh_views(std::vector<double> normalization, std::span<const
   }
 }
 
-Corrections load_corrections(const Measurement& scan, const Scanner& scanner, Range slices, Range active_rows) {
+Corrections load_corrections(const Measurement& scan, const Scanner& scanner, const std::optional<MuSource>& mu,
+                             Range slices, Range active_rows) {
   const TableShape& tables = scanner.stored.tables.shape();
   Corrections corrections{.slices = slices, .active_rows = active_rows, .views = tables.views, .bins = tables.bins};
-  if (scan.study.ct && scan.peak.mu) {
-    throw InputError("{mu} and {ct} each give the attenuation: leave out one of the two");
-  }
-  if (scan.is_attenuated()) {
-    const Range facing = clipped(slices, {0, scanner.grid.shape.slices});
-    MuMap map = load_mu(scan, scanner.grid, facing, active_rows, scanner.geometry);
-    if (facing != slices) {
-      map.mu_per_cm = copy_slices(map.mu_per_cm, within(slices, facing));
-    }
-    add_attenuation(corrections, std::move(map), scan, scanner);
-  } else if (scan.study.mu_shift_mm) {
-    throw InputError("{mu_shift} has no effect without {mu} or {ct}: add one, or leave it out");
+  if (mu) {
+    add_attenuation(corrections, *mu, scan, scanner);
   }
   if (active_rows.size() != scanner.grid.shape.slices) {
     corrections.settings["active_rows"] = to_word(active_rows);
@@ -135,7 +127,7 @@ Corrections projection_corrections(const Measurement& scan, const Scanner& scann
   const Range active_rows =
       rows ? review_counts(scan, {.geometry = scanner.geometry, .rows = rows, .built = false}).active_rows
            : Range{0, scanner.grid.shape.slices};
-  Corrections corrections = load_corrections(scan, scanner, slices, active_rows);
+  Corrections corrections = load_corrections(scan, scanner, read_mu(scan, scanner.grid), slices, active_rows);
   std::vector<double> times = calibrate({}, scan, scanner, {}).view_normalization;
   times.erase(times.begin(), times.begin() + (times.empty() ? 0 : scan.time_slots().begin * corrections.views));
   corrections.view_normalization = std::move(times);

@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "recon/model/attenuation_input.hpp"
 #include "recon/model/scanner.hpp"
 
 namespace osem {
@@ -33,7 +34,8 @@ struct Corrections {
 };
 
 /// For these slices of the scanner's grid.
-Corrections load_corrections(const Measurement& scan, const Scanner& scanner, Range slices, Range active_rows);
+Corrections load_corrections(const Measurement& scan, const Scanner& scanner, const std::optional<MuSource>& mu,
+                             Range slices, Range active_rows);
 
 /// The same for plain projection, with the views' times. Rows are dead only if that is asked for.
 Corrections projection_corrections(const Measurement& scan, const Scanner& scanner, Range slices);

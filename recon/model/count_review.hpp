@@ -2,10 +2,10 @@
 // geometry and the counts.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <vector>
 
-#include <array>
 #include "recon/checks/scatter_share.hpp"
 #include "recon/model/measurement.hpp"
 

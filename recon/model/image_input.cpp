@@ -36,11 +36,29 @@ void fill_unmeasured(Image& image, std::span<const Range> measured) {
   }
 }
 
-/// Those of the job's slices that are on its grid.
-Range on_grid(const Job& job) { return clipped(job.slices, {0, job.grid.shape.slices}); }
-
-Image continued(Image image, const Job& job) {
-  return on_grid(job) == job.slices ? std::move(image) : copy_slices(image, within(job.slices, on_grid(job)));
+/// The volume on the solved slices. Past the grid, a slice that it does not cover repeats the one before. If that faces
+/// a row, whose counts it must be free to explain, it is at least `least`.
+Aligned on_solved_slices(const FilePath& file, const Volume& volume, const Job& job, float least) {
+  Aligned all = align(file, volume, job.grid, job.slices, {}, job.scan().checks);
+  const auto continue_from = [&](Index slice, Index before) {
+    const std::span<float> shares = all.coverage->values(within({slice, slice + 1}, job.slices));
+    const bool is_measured = !runs_within(job.measured, {slice, slice + 1}).empty();
+    if (std::ranges::max(shares) < 0.999F) {
+      std::ranges::transform(all.image.values(within({before, before + 1}, job.slices)),
+                             all.image.values(within({slice, slice + 1}, job.slices)).begin(),
+                             [&](float value) { return std::max(value, is_measured ? least : 0); });
+      std::ranges::fill(shares, 1.0F);
+    }
+  };
+  for (Index step = 1; step < job.slices.size(); ++step) {
+    for (const auto& [slice, before] :
+         {std::pair{-step, 1 - step}, {job.grid.shape.slices - 1 + step, job.grid.shape.slices - 2 + step}}) {
+      if (all.coverage && contains(job.slices, slice)) {
+        continue_from(slice, before);
+      }
+    }
+  }
+  return all;
 }
 
 Volume read_not_negative(const VolumeInput& input, const Job& job, const char* what) {
@@ -60,19 +78,19 @@ Volume read_not_negative(const VolumeInput& input, const Job& job, const char* w
 
 Image read_initial(const VolumeInput& input, const Job& job) {
   const FilePath file = input.name;
-  Volume volume = read_not_negative(input, job, "an initial image");
+  const Volume volume = read_not_negative(input, job, "an initial image");
   const bool calibrated = volume.units == Units::becquerel_per_ml;
-  Aligned initial = align(file, std::move(volume), job.grid, on_grid(job), {}, job.scan().checks);
+  Aligned initial = on_solved_slices(file, volume, job, std::ranges::max(volume.image.values()) / 100);
   if (initial.coverage) {
     fill_uncovered(file, initial.image, *initial.coverage, job.scan().checks);
   }
   if (job.has_coupled_model()) {
-    fill_unmeasured(initial.image, runs_within(job.measured, on_grid(job)));
+    fill_unmeasured(initial.image, runs_within(job.measured, job.slices));
   }
   if (calibrated) {
     scale(initial.image, 1 / job.calibration.scale);
   }
-  return continued(std::move(initial.image), job);
+  return std::move(initial.image);
 }
 
 Image read_mask(const VolumeInput& input, const Job& job) {
@@ -82,7 +100,7 @@ Image read_mask(const VolumeInput& input, const Job& job) {
     value = value > 0 ? 1 : 0;
   }
   volume.units = Units::per_cm;  // Like mu, a share does not grow with the voxel's volume.
-  Image mask = align(file, std::move(volume), job.grid, on_grid(job), {}, job.scan().checks).image;
+  Image mask = on_solved_slices(file, volume, job, 1).image;
   for (float& value : mask.values()) {
     value = value >= 0.5F ? 1 : 0;
   }
@@ -90,7 +108,7 @@ Image read_mask(const VolumeInput& input, const Job& job) {
     throw InputError(file.string(),
                      ": no voxel of the grid is within the mask: give a volume that is above 0 in the body");
   }
-  return continued(std::move(mask), job);
+  return mask;
 }
 
 }  // namespace osem

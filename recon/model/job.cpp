@@ -53,12 +53,8 @@ std::optional<Image> Job::mu_per_cm() const {
     if (!peak.cut) {
       return copy_slices(*mu, within(saved, slices));
     }
-    // Each bed's map goes on unchanged past its rows, so only those are taken.
-    const Range rows = within(peak.scan.all_rows(), peak.corrections.slices);
-    Placement from = placement_of(*peak.cut);
-    from.origin_mm = stepped(from.origin_mm, from.steps_mm[2], static_cast<double>(rows.begin));
     const Cut to{{}, {{{}, {}, {static_cast<double>(saved.begin - slices.begin)}}}};
-    Image own = resample(copy_slices(*mu, rows), from, grid.cut(saved).shape, placement_of(to)).image;
+    Image own = resample(*mu, placement_of(*peak.cut), grid.cut(saved).shape, placement_of(to)).image;
     if (map) {
       std::ranges::transform(own.values(), map->values(), own.values().begin(), std::ranges::max);
     }

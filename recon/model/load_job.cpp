@@ -3,8 +3,6 @@
 #include <cmath>
 
 #include "data/metadata.hpp"
-#include "data/placement.hpp"
-#include "data/support/statistics.hpp"
 #include "recon/model/algorithm_choice.hpp"
 #include "recon/model/attenuation_input.hpp"
 #include "recon/model/beds.hpp"
@@ -71,9 +69,10 @@ std::vector<Cut> choose_slices(Job& job, std::span<const Bed> beds, std::vector<
   const std::optional<double> slice_mm = job.grid.spacing.slice_size_mm;
   const Index margin =
       options.results.filter_fwhm_mm && slice_mm ? filter_reach(*options.results.filter_fwhm_mm, *slice_mm) : 0;
-  job.kept = clipped({job.saved.begin - margin, job.saved.end + margin}, all);
+  const Range known = spanning(all, {volume.measured.front().begin, volume.measured.back().end});
+  job.kept = clipped({job.saved.begin - margin, job.saved.end + margin}, known);
   job.measured = volume.measured;
-  job.shown = options.keep_unmeasured ? std::vector{all} : volume.measured;
+  job.shown = options.keep_unmeasured ? std::vector{known} : volume.measured;
   job.slices = volume.solved;
   if (volume.cuts.empty()) {
     const Bed& bed = beds.front();
@@ -107,70 +106,34 @@ double bed_gain(const Measurement& scan, const Calibration& own, const Calibrati
     scan.report(
         doubt(Check::time, "it and the first bed do not both give a time per view, so they are taken to be equal"));
   }
-  return own.exposure_s > 0 && first.exposure_s > 0 ? own.exposure_s / first.exposure_s : 1;
-}
-
-/// Rows of two beds that face the same slices see the same activity, and so must count alike.
-void check_overlaps(std::span<const Bed> beds, std::span<const BedRows> rows, std::span<const Cut> cuts,
-                    std::span<const double> gains) {
-  for (std::size_t pair = 0; pair < beds.size() * beds.size(); ++pair) {
-    const std::size_t one = pair / beds.size();
-    const std::size_t other = pair % beds.size();
-    const CountReview& own = beds[one].reviews.front();
-    const CountReview& theirs = beds[other].reviews.front();
-    double counted = 0;
-    double expected = 0;
-    for (Index row = own.active_rows.begin; other < one && row < own.active_rows.end && !own.rows.empty(); ++row) {
-      const Cut::Axis& from = cuts[one].axes[2];
-      const Cut::Axis& to = cuts[other].axes[2];
-      const double slice = from.first + static_cast<double>(row - rows[one].solved.begin) * from.step;
-      const Index facing = std::llround((slice - to.first) / to.step) + rows[other].solved.begin;
-      if (contains(theirs.active_rows, facing) && !theirs.rows.empty()) {
-        counted += own.rows[row];
-        expected += theirs.rows[facing] * gains[one] / gains[other];
-      }
-    }
-    const double events =
-        (counted + expected) * static_cast<double>(beds[one].scans.front().header.shape.views) / own.event;
-    if (counted > 0 && expected > 0 && std::abs(std::log(counted / expected)) > 0.25 + 8 / std::sqrt(events)) {
-      beds[one].scans.front().report(doubt(Check::time, "where it overlaps ", rows[other].name, ", it counts ",
-                                           rounded(counted / expected, 2),
-                                           " times as fast: check their times per view and their positions"));
-    }
-  }
+  return own.exposure_s > 0 && first.exposure_s > 0 ? own.exposure_s / first.exposure_s
+                                                    : own.share_left / first.share_left;
 }
 
 /// A map with no position may be on the image's voxels, and not on the rows. This puts the two in one frame.
-void place_on_rows(Measurement& scan, Scanner& scanner, const Job& job, const Cut& cut, Range solved_rows) {
-  std::optional<VolumeInput>& input = scan.study.ct ? scan.study.ct : scan.peak.mu;
-  if (!input || !scanner.grid.placement()) {
+void place_on_rows(MuSource& mu, PatientGrid& rows, const Job& job, const Cut::Axis& z, Index first_row,
+                   const Checks& checks) {
+  const Placement own = mu.volume.placement.value_or(job.grid.placement().value_or(Placement{}));
+  if (!rows.placement() || (mu.volume.placement && own.has_position) || mu.volume.image.shape() != job.grid.shape ||
+      std::abs(length_of(own.steps_mm[2]) / job.grid.spacing.slice_size_mm.value_or(1) - 1) >= 0.01) {
     return;
   }
-  Volume volume = scan.read_volume(*input);
-  const std::optional<double> own_mm = volume.placement ? spacing_of(*volume.placement).slice_size_mm : std::nullopt;
-  const double slice_mm = job.grid.spacing.slice_size_mm.value_or(1);
-  if (!(volume.placement && volume.placement->has_position) && volume.image.shape() == job.grid.shape &&
-      std::abs(own_mm.value_or(slice_mm) / slice_mm - 1) < 0.01) {
-    PatientGrid grid = job.grid;
-    if (!grid.axis.first_row_mm) {
-      scanner.grid.axis.first_row_mm = Point{};
-      const Cut::Axis& z = cut.axes[2];
-      const double row =
-          static_cast<double>(solved_rows.begin) - (static_cast<double>(job.slices.begin) + z.first) / z.step;
-      grid.axis.first_row_mm = stepped({}, scanner.grid.placement().value_or(Placement{}).steps_mm[2], row);
-    }
-    volume.image = align(input->name, volume, job.grid, {0, job.grid.shape.slices}, {}, scan.checks).image;
-    volume.placement = grid.placement();
+  PatientGrid grid = job.grid;
+  if (!grid.axis.first_row_mm) {
+    rows.axis.first_row_mm = Point{};
+    const double row = static_cast<double>(first_row) - (static_cast<double>(job.slices.begin) + z.first) / z.step;
+    grid.axis.first_row_mm = stepped({}, rows.placement().value_or(Placement{}).steps_mm[2], row);
   }
-  input->read = [held = std::make_shared<Volume>(std::move(volume))] { return std::move(*held); };
+  mu.volume.image = align(mu.name, mu.volume, job.grid, {0, job.grid.shape.slices}, {}, checks).image;
+  mu.volume.placement = grid.placement();
 }
 
-Corrections correct(Measurement scan, Scanner scanner, const Job& job, const BedRows& rows,
-                    const std::optional<Cut>& cut) {
-  if (cut) {
-    place_on_rows(scan, scanner, job, *cut, rows.solved);
+Corrections correct(const Measurement& scan, Scanner scanner, std::optional<MuSource>& mu, const Job& job,
+                    const BedRows& rows, const std::optional<Cut>& cut) {
+  if (cut && mu) {
+    place_on_rows(*mu, scanner.grid, job, cut->axes[2], rows.solved.begin, scan.checks);
   }
-  Corrections corrections = load_corrections(scan, scanner, rows.solved, rows.active);
+  Corrections corrections = load_corrections(scan, scanner, mu, rows.solved, rows.active);
   if (corrections.mu_per_cm) {
     check_map_holds_counts(scan, rows.active, *corrections.mu_per_cm, rows.solved.begin, corrections.voxel_size_mm,
                            corrections.geometry);
@@ -178,15 +141,11 @@ Corrections correct(Measurement scan, Scanner scanner, const Job& job, const Bed
   return corrections;
 }
 
-/// The first photopeak's have their own names, and the others' start with peak2_ and so on. They are the first bed's.
+/// The first photopeak's have their own names. What differs in the others starts with peak2_, bed2_ and so on.
 Attributes peak_settings(std::span<const Peak> peaks) {
   Attributes all;
   for (const Peak& peak : peaks) {
-    if (peak.bed > 0) {
-      all[text("bed", peak.bed + 1, "_scan")] = peak.scan.file.string();
-      all["beds"] = peak.bed + 1;
-      continue;
-    }
+    const std::string bed = peak.bed > 0 ? text("bed", peak.bed + 1, "_") : "";
     Attributes own = merged(merged(peak.scan.settings(peak.scan.time_slots().begin), peak.scanner.settings),
                             merged(peak.corrections.settings, peak.scatter.settings()));
     if (const std::optional<double>& sensitivity = peak.scan.peak.sensitivity) {
@@ -194,8 +153,12 @@ Attributes peak_settings(std::span<const Peak> peaks) {
     }
     for (const auto& [name, value] : own) {
       if (const auto first = all.find(name); first == all.end() || first->second != value) {
-        all[peak.number == 0 ? name : text("peak", peak.number + 1, "_", name)] = value;
+        all[text(bed, peak.number > 0 ? text("peak", peak.number + 1, "_") : "", name)] = value;
       }
+    }
+    if (peak.bed > 0) {
+      all[bed + "scan"] = peak.scan.file.string();
+      all["beds"] = peak.bed + 1;
     }
   }
   return all;
@@ -257,6 +220,7 @@ Job load_job(std::span<const Measurement> scans, const ReconOptions& options, Ta
              suit_counts(beds, cuts.empty() ? 1 : 1 / std::abs(cuts[0].axes[2].step), job.algorithm));
 
   std::vector<double> gains;
+  std::vector<std::optional<MuSource>> maps;
   for (Index index = 0; index < std::ssize(beds); ++index) {
     const Bed& bed = beds[index];
     const Calibration calibration = calibrate(options.calibration, bed.scans.front(), bed.scanners.front(),
@@ -268,10 +232,11 @@ Job load_job(std::span<const Measurement> scans, const ReconOptions& options, Ta
     for (Index number = 0; number < std::ssize(bed.scans); ++number) {
       const Measurement& scan = bed.scans[number];
       const Scanner& scanner = bed.scanners[number];
+      std::optional<MuSource>& mu = index == 0 ? maps.emplace_back(read_mu(scan, scanner.grid)) : maps[number];
       Peak& peak = job.peaks.emplace_back(Peak{scan,
                                                scanner,
                                                choose_subsets(scanner, subsets, scan.checks),
-                                               correct(scan, scanner, job, rows[index], cut),
+                                               correct(scan, scanner, mu, job, rows[index], cut),
                                                {scan, scanner, bed.reviews[number]},
                                                index,
                                                number,
@@ -281,7 +246,7 @@ Job load_job(std::span<const Measurement> scans, const ReconOptions& options, Ta
           gains.back() * scan.peak.sensitivity.value_or(1) / bed.scans.front().peak.sensitivity.value_or(1));
     }
   }
-  check_overlaps(beds, rows, cuts, gains);
+  check_seams(beds, rows, cuts, gains);
   if (job.peaks.front().scanner.built && !options.algorithm.iterations) {
     job.algorithm.iterations = usual_iterations(job.subsets());
   }

@@ -1,14 +1,13 @@
 #include "recon/model/measurement.hpp"
 
 #include <algorithm>
-
 #include <map>
 #include <mutex>
+
 #include "data/physics/energy_windows.hpp"
 #include "data/physics/window_photons.hpp"
 #include "data/placement.hpp"
 #include "data/slices.hpp"
-#include "data/support/words.hpp"
 #include "recon/model/setting_words.hpp"
 
 namespace osem {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <sstream>
 
 #include "data/resample.hpp"
@@ -35,14 +34,24 @@ TargetVoxels voxels_of(const PatientGrid& grid) {
           upright_directions(camera) != camera ? std::optional(camera) : std::nullopt};
 }
 
-Aligned align_to(const TargetVoxels& target, const FilePath& file, Volume volume, const std::optional<Point>& shift_mm,
-                 const Checks& checks) {
+Placement from_slice(Placement placement, Index slice) {
+  placement.origin_mm = stepped(placement.origin_mm, placement.steps_mm[2], static_cast<double>(slice));
+  return placement;
+}
+
+/// `slices` hold the target's own, and may go on past them.
+Aligned align_to(TargetVoxels target, Range slices, const FilePath& file, const Volume& volume,
+                 const std::optional<Point>& shift_mm, const Checks& checks) {
   const ImageShape& shape = volume.image.shape();
   Placement source = placement_on(target, file, volume, shift_mm.has_value(), checks);
   source.origin_mm = stepped(source.origin_mm, shift_mm.value_or(Point{}));
-  if (shape == target.shape && coincide(source, target.placement)) {
-    return {std::move(volume.image)};
+  const bool is_there = shape == target.shape && coincide(source, target.placement);
+  if (is_there && slices.size() == shape.slices) {
+    return {volume.image};
   }
+  source = is_there ? target.placement : source;
+  target.placement = from_slice(target.placement, slices.begin);
+  target.shape.slices = slices.size();
   Resampled result = about_file(file, [&] { return resample(volume.image, source, target.shape, target.placement); });
   if (std::ranges::max(result.coverage.values()) <= 0) {
     const Point gap = stepped(volume_centre(target.shape, target.placement), volume_centre(shape, source), -1);
@@ -57,13 +66,15 @@ Aligned align_to(const TargetVoxels& target, const FilePath& file, Volume volume
   return {std::move(result.image), std::move(result.coverage)};
 }
 
-/// The whole grid; or just these slices, if the volume has as many and there are no positions to go by. A size that
-/// the grid lacks is taken from the volume.
-PatientGrid target_grid(const FilePath& file, const Volume& volume, const PatientGrid& grid, Range slices,
+/// The whole grid; or just its part of these slices, if the volume has as many and there are no positions to go by.
+/// The slices are then counted from that part's start. A size that the grid lacks is taken from the volume.
+PatientGrid target_grid(const FilePath& file, const Volume& volume, const PatientGrid& grid, Range& slices,
                         bool shifted) {
   const PatientGrid own = nearest_grid(volume);
-  const bool only_these = !(own.axis.first_row_mm && grid.axis.first_row_mm) && own.shape.slices == slices.size();
-  PatientGrid target = only_these ? grid.cut(slices) : grid;
+  const Range part = clipped(slices, {0, grid.shape.slices});
+  const bool only_these = !(own.axis.first_row_mm && grid.axis.first_row_mm) && own.shape.slices == part.size();
+  PatientGrid target = only_these ? grid.cut(part) : grid;
+  slices = only_these ? within(slices, part) : slices;
   if (!target.placement()) {
     if (own.shape != target.shape || shifted) {
       throw InputError(file.string(), ": has ", describe_voxels(own.shape), " and the grid has ",
@@ -135,31 +146,24 @@ PatientGrid nearest_grid(const Volume& volume) {
   return grid;
 }
 
-Aligned align(const FilePath& file, Volume volume, const ImageShape& shape, const Placement& target,
+Aligned align(const FilePath& file, const Volume& volume, const ImageShape& shape, const Placement& target,
               const std::optional<Point>& shift_mm, const Checks& checks) {
-  return align_to({shape, target}, file, std::move(volume), shift_mm, checks);
+  return align_to({shape, target}, {0, shape.slices}, file, volume, shift_mm, checks);
 }
 
-Aligned align(const FilePath& file, Volume volume, const PatientGrid& grid, Range slices,
+Aligned align(const FilePath& file, const Volume& volume, const PatientGrid& grid, Range slices,
               const std::optional<Point>& shift_mm, const Checks& checks) {
   const PatientGrid target = target_grid(file, volume, grid, slices, shift_mm.has_value());
-  Aligned aligned = align_to(voxels_of(target), file, std::move(volume), shift_mm, checks);
-  if (target.shape.slices == slices.size()) {
-    return aligned;
-  }
-  return {cut(std::move(aligned.image), slices),
-          aligned.coverage ? std::optional(cut(std::move(*aligned.coverage), slices)) : std::nullopt};
+  const Range all = spanning(slices, {0, target.shape.slices});
+  Aligned aligned = align_to(voxels_of(target), all, file, volume, shift_mm, checks);
+  return {cut(std::move(aligned.image), within(slices, all)),
+          aligned.coverage ? std::optional(cut(std::move(*aligned.coverage), within(slices, all))) : std::nullopt};
 }
 
 Placements place(const FilePath& file, const Volume& volume, const PatientGrid& grid, Range slices,
                  const Checks& checks) {
   const TargetVoxels target = voxels_of(target_grid(file, volume, grid, slices, false));
-  const Placement from = placement_on(target, file, volume, false, checks);
-  Placement to = target.placement;
-  if (target.shape.slices != slices.size()) {
-    to.origin_mm = stepped(to.origin_mm, to.steps_mm[2], static_cast<double>(slices.begin));
-  }
-  return {from, to};
+  return {placement_on(target, file, volume, false, checks), from_slice(target.placement, slices.begin)};
 }
 
 void compare_studies(const FilePath& file, const Exam& exam, const FilePath& other_file, const Exam& other,

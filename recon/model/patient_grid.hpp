@@ -31,11 +31,12 @@ struct Aligned {
 /// their axis and their middle slice, and a volume is reversed only if both say which way their slices run.
 /// Counts, which are per voxel, are scaled with the voxel's volume. What had to be assumed goes to `checks`.
 /// Throws InputError, naming `file`, if there is too little to go by.
-Aligned align(const FilePath& file, Volume volume, const ImageShape& shape, const Placement& target,
+Aligned align(const FilePath& file, const Volume& volume, const ImageShape& shape, const Placement& target,
               const std::optional<Point>& shift_mm = {}, const Checks& checks = Checks());
 
-/// The same, for some slices of a grid. A volume with no position may be of the whole grid, or of just those slices.
-Aligned align(const FilePath& file, Volume volume, const PatientGrid& grid, Range slices,
+/// The same, for some slices of a grid, which may go on past its ends. A volume with no position may be of the whole
+/// grid, or of just those slices.
+Aligned align(const FilePath& file, const Volume& volume, const PatientGrid& grid, Range slices,
               const std::optional<Point>& shift_mm = {}, const Checks& checks = Checks());
 
 struct Placements {

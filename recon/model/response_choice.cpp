@@ -1,8 +1,9 @@
 #include "recon/model/response_choice.hpp"
 
+#include <fmt/core.h>
+
 #include <cmath>
 
-#include <fmt/core.h>
 #include "data/physics/collimator.hpp"
 #include "recon/model/setting_words.hpp"
 

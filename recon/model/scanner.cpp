@@ -1,15 +1,15 @@
 #include "recon/model/scanner.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <array>
 #include <cmath>
 #include <functional>
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
 #include "data/metadata.hpp"
 #include "data/physics/table_builder.hpp"
 #include "data/support/limits.hpp"
-#include "projector/projection.hpp"
 #include "recon/model/geometry_overrides.hpp"
 #include "recon/model/response_choice.hpp"
 #include "recon/model/setting_words.hpp"

@@ -1,10 +1,11 @@
 #include "recon/model/timing.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
-#include <fmt/core.h>
 #include "data/metadata.hpp"
 #include "data/physics/decay.hpp"
 #include "data/physics/energy_windows.hpp"
@@ -227,6 +228,9 @@ Exposures find_exposures(const CalibrationOptions& options, const Measurement& s
   const std::vector<double> durations_s =
       options.view_time_s ? std::vector(views, *options.view_time_s) : acquisition.view_duration_s;
   Exposures exposures{.exam = image_study(options, scan, first_start.value_or(acquisition.exam.start))};
+  if (Exam exam = exposures.exam; first_start && !options.decay_to) {
+    exposures.share_left = decay_factors({}, scan, {{0}, {0}}, true, exam).front();
+  }
   const Index timed = std::ranges::count_if(durations_s, [](double time) { return time > 0; });
   if (timed == 0) {
     return exposures;

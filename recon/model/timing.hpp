@@ -13,6 +13,7 @@ struct Exposures {
   /// [time slots, views]: the time that would give each view's counts at the reference activity. Empty if unknown.
   std::vector<double> seconds{};
   double view_time_s = 0;  ///< The mean duration of the views that have one.
+  double share_left = 1;   ///< Of the activity at the first bed's start.
   Exam exam{};             ///< The image's: its tracer, its start, and the moment that its activity is for.
   Attributes settings{};   ///< To record in an output.
 };

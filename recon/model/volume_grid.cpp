@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "data/resample.hpp"
 #include "data/tilt.hpp"
 #include "recon/model/volume_placing.hpp"
 
@@ -27,9 +26,10 @@ struct Faces {
     high = std::max(face(rows.begin), face(rows.end));
   }
 
-  /// The slices whose middles lie between them.
-  [[nodiscard]] Range middles() const {
-    return {std::llround(std::ceil(low - offset_rounding)), std::llround(std::floor(high + offset_rounding)) + 1};
+  /// The slices that have half of themselves between them, or half a row.
+  [[nodiscard]] Range slices(double row) const {
+    const double margin = std::max(0.0, 1 - row) / 2 + offset_rounding;
+    return {std::llround(std::ceil(low - margin)), std::llround(std::floor(high + margin)) + 1};
   }
 
   double low;
@@ -178,9 +178,12 @@ VolumeGrid plan_volume(std::span<const BedRows> beds, const GridOptions& options
     const Faces solved(z, beds[bed].solved);
     volume.solved = {std::min<Index>(volume.solved.begin, std::llround(std::floor(snapped(solved.low + 0.5)))),
                      std::max<Index>(volume.solved.end, std::llround(std::ceil(snapped(solved.high + 0.5))))};
-    volume.measured.push_back(Faces(z, beds[bed].active).middles());
+    volume.measured.push_back(Faces(z, beds[bed].active).slices(std::abs(z.step)));
   }
-  volume.measured = runs_within(joined_runs(volume.measured), {0, slices});
+  volume.measured = joined_runs(volume.measured);
+  if (runs_within(volume.measured, {0, slices}).empty()) {
+    throw InputError("no slice of the grid faces an active row: give more of them with {size}");
+  }
   const ImageShape whole = volume.grid.cut(volume.solved).shape;
   check_shape(whole);
   for (std::size_t bed = 0; bed < beds.size(); ++bed) {

@@ -18,7 +18,7 @@ struct VolumeGrid {
   PatientGrid grid;
   Range solved;                 ///< They hold the grid, and every bed's solved rows.
   std::vector<Cut> cuts;        ///< From those slices to each bed's solved rows; none if the two are the same.
-  std::vector<Range> measured;  ///< The runs of the grid's slices whose middles face an active row.
+  std::vector<Range> measured;  ///< The runs of slices, in the grid or past it, that face an active row.
 };
 
 /// The grid has the axes and slice direction of the bed nearest the head, and unless the options say otherwise, its

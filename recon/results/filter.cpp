@@ -75,9 +75,4 @@ void GaussianFilter::apply(Image& image, std::span<const Range> runs) const {
   }
 }
 
-void GaussianFilter::apply(Image& image) const {
-  const Range all{0, image.shape().slices};
-  apply(image, {&all, 1});
-}
-
 }  // namespace osem

@@ -23,7 +23,6 @@ class GaussianFilter {
   /// Each run of slices is filtered as if it were the whole image, and other slices stay as they are. So the zeros of
   /// unmeasured slices dim nothing. The thread count changes no bit.
   void apply(Image& image, std::span<const Range> runs) const;
-  void apply(Image& image) const;
 
  private:
   // In voxels.

@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include <cstring>
-
 #include <set>
+
 #include "data/support/parallel.hpp"
 
 namespace osem {

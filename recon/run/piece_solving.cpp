@@ -1,13 +1,12 @@
 #include "recon/run/piece_solving.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
-#include <limits>
-#include <numeric>
 #include <sstream>
 #include <utility>
 
-#include <fmt/core.h>
 #include "data/resample.hpp"
 #include "recon/checks/misfit.hpp"
 #include "recon/model/volume_grid.hpp"

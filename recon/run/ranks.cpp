@@ -1,7 +1,6 @@
 #include "recon/run/ranks.hpp"
 
 #include <array>
-
 #include <sstream>
 
 namespace osem {

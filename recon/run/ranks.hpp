@@ -1,8 +1,6 @@
 // The processes that mpirun or srun started to share one command; or just this one.
 #pragma once
 
-#include <functional>
-#include <memory>
 #include <string>
 #include <vector>
 

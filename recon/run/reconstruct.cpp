@@ -1,11 +1,13 @@
 #include "recon/run/reconstruct.hpp"
 
+#include "data/support/parallel.hpp"
 #include "recon/model/beds.hpp"
 #include "recon/run/run.hpp"
 
 namespace osem {
 
 std::vector<Result> reconstruct(const Study& study, const ReconOptions& options, const Callbacks& callbacks) {
+  const ThreadLimit threads(0);  // The engine sets the count, and this sets it back.
   Engine engine(options.running, callbacks.on_message);
   const std::vector<Measurement> beds = open_beds(study, options, Checks(options.accepted, callbacks.on_message));
   const Run run(load_job(beds, options, &engine.tables()), options.results, engine);

@@ -1,5 +1,4 @@
 // A run whose independent slices are read, solved and handed over in pieces.
-#include <algorithm>
 
 #include "recon/run/run.hpp"
 #include "recon/run/sharing.hpp"

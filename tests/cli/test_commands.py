@@ -140,7 +140,7 @@ def test_help_has_an_example_and_the_manual_has_every_flag(command: str) -> None
         (f"{RECON} --size 4x", "NXxNY"),
         (f"{RECON} --voxel-size nan", "--voxel-size is 'nan'"),
         (f"{RECON} --psf 1.5", "SIGMA0_MM,SLOPE"),
-        (f"{RECON} --backend gpu", "auto, cuda, cpu, reference"),
+        (f"{RECON} --backend gpu", "auto, cuda, cpu or reference"),
         (f"{RECON} --preview image.jpg", ".png"),
     ],
 )

@@ -7,7 +7,7 @@ import pytest
 from cylinder import MIDDLE, ROWS, SIZE_MM, SLICE_MM, WATER, counts, disc, save_scan, save_volume
 from processes import peak_mb
 from scipy.ndimage import gaussian_filter1d
-from support import SANITIZED, Array, attributes, load, osem, refusal
+from support import SANITIZED, Array, assert_close, attributes, load, osem, refusal
 
 PSF = "--psf 4,0.03"
 
@@ -80,10 +80,46 @@ def test_counts_near_a_seam_inform_both_sides() -> None:
     assert change[7] > 0.005 > change[0]
 
 
-def test_beds_that_count_unlike_where_they_overlap_are_warned_of() -> None:
-    save_beds(2, 8, 5)
-    save_scan("1.h5", 2 * blurred(), first_row_mm=[0, 0, -5 * SLICE_MM])
-    assert "counts 2 times as fast" in osem("recon 0.h5 1.h5 -o image.h5").stderr
+@pytest.mark.parametrize(("step", "factor", "status"), [(5, 1.2, 0), (5, 0.85, 0), (5, 2, 2), (5, 0, 2), (8, 2, 0)])
+def test_beds_that_count_unlike_where_they_meet_are_warned_of_or_refused(step: int, factor: float, status: int) -> None:
+    save_beds(2, 8, step)
+    save_scan("1.h5", factor * blurred(), first_row_mm=[0, 0, -step * SLICE_MM])
+    assert "the seam will ring" in osem("recon 0.h5 1.h5 -o image.h5", status=status).stderr
+
+
+def test_beds_with_no_time_per_view_are_corrected_for_the_decay_between_them() -> None:
+    for bed, (start, share) in enumerate([("100000", 1), ("110000", 0.5)]):
+        times = {"start_date": "20240517", "start_time": start, "half_life_s": 3600.0}
+        save_scan(f"{bed}.h5", share * blurred(), first_row_mm=[0, 0, -50 * bed], **times)
+    assert image(PSF, "0.h5 1.h5")[MIDDLE].mean(axis=(1, 2)) == pytest.approx(100, rel=0.015)
+
+
+@pytest.mark.parametrize("lung_slices", [25, 28])
+def test_a_diaphragm_at_a_seam_leaves_no_mark(lung_slices: int) -> None:
+    mu = WATER * disc(rows=53) * np.where(np.arange(53) < lung_slices, 0.3, 1)[:, None, None]
+    save_volume("mu.h5", mu, [-124, -124, 120], [SIZE_MM, SIZE_MM, -SLICE_MM])
+    save_volume("long.h5", 100 * disc(rows=53))
+    save_scan("like.h5", counts(rows=53), first_row_mm=[0, 0, 120])
+    osem(f"project long.h5 --like like.h5 {PSF} --mu mu.h5 -o whole.h5")
+    for bed in range(2):
+        rows = load("whole.h5", "projections")[12 + 13 * bed :][:16]
+        save_scan(f"{bed}.h5", rows, first_row_mm=[0, 0, -130 * bed])
+    assert image(f"{PSF} --mu mu.h5", "0.h5 1.h5")[MIDDLE].mean(axis=(1, 2)) == pytest.approx(100, rel=0.02)
+
+
+def test_a_short_grid_has_the_slices_of_the_whole_one_with_a_mask_and_a_filter() -> None:
+    body = np.concatenate([disc(radius, rows=rows) for radius, rows in [(90, 6), (50, 4), (90, 6)]])
+    save_volume("body.h5", 100 * body, [-124, -124, 0], [SIZE_MM, SIZE_MM, -SLICE_MM])
+    save_scan("like.h5", counts(rows=16), first_row_mm=[0, 0, 0])
+    osem(f"project body.h5 --like like.h5 {PSF} -o scan.h5")
+    flags = f"{PSF} --mask body.h5 --filter 30"
+    assert_close(image(f"{flags} --size 32x32x4"), image(f"{flags} --slices 6:10"))
+
+
+def test_a_thick_slice_that_faces_any_active_row_is_kept() -> None:
+    save_scan("scan.h5", blurred(rows=16))
+    assert image(f"{PSF} --voxel-size 8,40 --active-rows 3:13")[MIDDLE].min() > 0
+    assert "no slice of the grid faces" in refusal("recon scan.h5 --size 32x32x2 --active-rows 0:6 -o other.h5")
 
 
 def test_slices_of_several_beds_are_those_of_the_whole() -> None:

@@ -12,7 +12,8 @@ namespace osem {
 namespace {
 
 Image filtered(Image image, double fwhm_mm, double voxel_size_mm = 2, double slice_size_mm = 3) {
-  GaussianFilter(fwhm_mm, image.shape(), voxel_size_mm, slice_size_mm).apply(image);
+  GaussianFilter(fwhm_mm, image.shape(), voxel_size_mm, slice_size_mm)
+      .apply(image, std::array{Range{0, image.shape().slices}});
   return image;
 }
 

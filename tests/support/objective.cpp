@@ -4,6 +4,7 @@
 #include <cmath>
 #include <stdexcept>
 
+#include <utility>
 #include "projector/backend.hpp"
 #include "projector/projection.hpp"
 

@@ -1,7 +1,5 @@
 #include "tools/batch/batch_inputs.hpp"
 
-#include "io/files.hpp"
-
 namespace osem {
 namespace {
 

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <map>
-#include <mutex>
 
 #include "io/output/output_file.hpp"
 #include "tools/batch/scan_list.hpp"

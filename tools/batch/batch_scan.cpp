@@ -80,7 +80,7 @@ void BatchScans::reconstruct(const ListedScan& scan, const Advance& advance, Out
 
 Outcome BatchScans::run(const ListedScan& scan, const Advance& advance) {
   const Stopwatch stopwatch;
-  const log::Recording recording(log::Recording::Mode::withhold);
+  const log::Recording recording;
   Outcome outcome;
   try {
     reconstruct(scan, advance, outcome);

@@ -1,11 +1,11 @@
 #include "tools/batch/results_table.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 
-#include <fmt/core.h>
 #include "io/csv/csv.hpp"
-#include "io/files.hpp"
 #include "tools/support/log.hpp"
 
 namespace osem {

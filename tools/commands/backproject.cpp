@@ -1,4 +1,3 @@
-#include "io/files.hpp"
 #include "projector/projection.hpp"
 #include "recon/model/corrections.hpp"
 #include "recon/model/scanner.hpp"
@@ -24,11 +23,11 @@ void declare_backproject(Flags& flags, Request& request) {
 }
 
 Exit run_backproject(const Request& request) {
-  const log::Recording recording(log::Recording::Mode::copy);
+  const Checks checks = log::checks(request.options.accepted);
   const ReconOptions& options = request.options;
   Planner planner(options.running, log::announce);
   const RunInputs inputs(input_files(request));
-  const Measurement source = open_measurement(request.study.beds.front(), request.study, log::checks(options.accepted));
+  const Measurement source = open_measurement(request.study.beds.front(), request.study, checks);
   const auto outputs =
       time_slot_outputs(request.output, {inputs, request.output.force, request.output.identifiers}, source);
   const Index window = source.window();
@@ -51,7 +50,7 @@ Exit run_backproject(const Request& request) {
     });
     outputs[slot - slots.begin].write(cut(std::move(image), within(kept, slices)), scanner.grid.cut(kept),
                                       Units::counts, source.acquisition().exam,
-                                      with_warnings(merged(source.settings(slot), settings), recording.warnings()));
+                                      with_record(source.settings(slot), settings, checks.warnings()));
   }
   return Exit::success;
 }

@@ -1,8 +1,7 @@
-#include "data/compare.hpp"
-
 #include <cmath>
 #include <iostream>
 
+#include "data/compare.hpp"
 #include "io/files.hpp"
 #include "io/inputs.hpp"
 #include "recon/model/measurement.hpp"

@@ -75,7 +75,7 @@ Content choose_content(const ConvertOptions& options, const FileSummary& summary
 struct Conversion {
   RunInputs inputs;
   FileSummary summary;
-  log::Recording recording{log::Recording::Mode::copy};
+  Checks checks = lenient_checks();
 };
 
 /// The settings that made the input, without what describes only its encoding. Call it once the input
@@ -92,9 +92,8 @@ Attributes carried_settings(const ConvertOptions& options, const Conversion& con
   if (const std::string earlier = find_text(summary.attributes, "warnings"); !earlier.empty()) {
     settings["warnings"] = earlier;
   }
-  return with_warnings(
-      merged(provenance("convert", options.given, conversion.inputs), merged(settings, as_origin(summary.attributes))),
-      conversion.recording.warnings());
+  return merged(provenance("convert", options.given, conversion.inputs),
+                with_record(settings, as_origin(summary.attributes), conversion.checks.warnings()));
 }
 
 void convert_image(const ConvertOptions& options, const Conversion& conversion) {
@@ -103,7 +102,7 @@ void convert_image(const ConvertOptions& options, const Conversion& conversion) 
   }
   const ImageOutput output(options.output, options.preview, {conversion.inputs, options.force, options.identifiers});
   Volume volume = read_volume(options.input);
-  lenient_checks().report(options.input.string(), volume.findings);
+  conversion.checks.report(options.input.string(), volume.findings);
   VoxelSpacing spacing{options.voxel_size_mm, options.geometry.slice_size_mm};
   if (spacing.voxel_size_mm || spacing.slice_size_mm) {
     if (volume.placement) {
@@ -112,7 +111,8 @@ void convert_image(const ConvertOptions& options, const Conversion& conversion) 
     volume.placement = centred_placement(volume.image.shape(), spacing);
   }
   if (std::ranges::count(conversion.summary.arrays, "/std", &ArraySummary::name) > 0) {
-    log::warning(options.input.string(), ": its /std is not converted: `osem recon` saves it in any format");
+    conversion.checks.say(Level::warning, text(options.input.string(),
+                                               ": its /std is not converted: `osem recon` saves it in any format"));
   }
   output.write(volume, carried_settings(options, conversion));
 }
@@ -120,7 +120,7 @@ void convert_image(const ConvertOptions& options, const Conversion& conversion) 
 /// The chosen windows and time slots, or all of them.
 void convert_scan(const ConvertOptions& options, const Conversion& conversion, Content content,
                   const OutputFile& output) {
-  const Measurement scan = open_measurement(scan_file(options.input), options.stack, lenient_checks());
+  const Measurement scan = open_measurement(scan_file(options.input), options.stack, conversion.checks);
   const ScanShape& shape = scan.header.shape;
   const Range windows =
       scan.peak.window ? Range{scan.window(), scan.window() + 1} : Range{0, std::ssize(scan.acquisition().windows)};
@@ -149,7 +149,7 @@ void convert_scan(const ConvertOptions& options, const Conversion& conversion, C
 }
 
 Exit run_convert(const ConvertOptions& options) {
-  Conversion conversion{RunInputs{options.input}, read_summary(options.input)};
+  const Conversion conversion{RunInputs{options.input}, read_summary(options.input)};
   const FileSummary& summary = conversion.summary;
   const Content content = choose_content(options, summary);
   if (content == Content::image) {

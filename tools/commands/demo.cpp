@@ -71,12 +71,14 @@ void simulate_chest(const ImageOutput& phantom_file, const OutputFile& scan_file
 Exit run_demo(const DemoOptions& options) {
   const FilePath folder = make_folder(options.folder);
   const FilePath picture = options.preview.value_or(folder / "image.png");
-  Request recon{.study{.beds{scan_file(folder / "scan.h5")},
-                       .photopeaks{{.psf = response}},
-                       .response{.psf_mode = PsfMode::in_plane}},
-                .options{.algorithm{.subsets = subsets}, .running = options.running},
-                .output{.image = folder / "image.h5", .preview = picture, .force = options.force},
-                .no_mpi = true};
+  Request recon;
+  recon.study.beds = {scan_file(folder / "scan.h5")};
+  recon.study.photopeaks.front().psf = response;
+  recon.study.response.psf_mode = PsfMode::in_plane;
+  recon.options.algorithm.subsets = subsets;
+  recon.options.running = options.running;
+  recon.output = {.image = folder / "image.h5", .preview = picture, .force = options.force};
+  recon.no_mpi = true;
   recon.given = {{"scan", {recon.study.beds.front().name}, true},
                  {"psf", {text(response.sigma0_mm, ",", response.slope)}},
                  {"psf-mode", {to_word(PsfMode::in_plane)}},

@@ -1,8 +1,9 @@
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <iostream>
 
-#include <fmt/core.h>
 #include "data/metadata.hpp"
 #include "data/model.hpp"
 #include "data/physics/energy_windows.hpp"
@@ -13,7 +14,6 @@
 #include "recon/model/count_review.hpp"
 #include "tools/commands/commands.hpp"
 #include "tools/commands/lenient_checks.hpp"
-#include "tools/flags/request.hpp"
 #include "tools/flags/starting_command.hpp"
 #include "tools/output/provenance.hpp"
 #include "tools/support/log.hpp"

@@ -1,5 +1,4 @@
 #include "data/physics/phantom.hpp"
-
 #include "tools/commands/commands.hpp"
 #include "tools/flags/request.hpp"
 #include "tools/output/image_output.hpp"

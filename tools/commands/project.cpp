@@ -29,15 +29,15 @@ void declare_project(Flags& flags, ProjectOptions& request) {
 }
 
 Exit run_project(const ProjectOptions& request) {
-  const log::Recording recording(log::Recording::Mode::copy);
+  const Checks checks = log::checks(request.options.accepted);
   const RunInputs inputs = RunInputs(input_files(request)).with({request.image});
   const OutputFile output(request.output.image.value_or(""), Content::scan,
                           {inputs, request.output.force, request.output.identifiers});
   Planner planner(request.options.running, log::announce);
   const Simulation scan = simulate(volume_file(request.image), read_image_header(request.image).spacing, request.study,
-                                   request.options, request.noise_seed, planner, log::checks(request.options.accepted));
+                                   request.options, request.noise_seed, planner, checks);
   write_scan(output, scan.view,
-             with_warnings(merged(scan.settings, provenance("project", request.given, inputs)), recording.warnings()));
+             with_record(scan.settings, provenance("project", request.given, inputs), checks.warnings()));
   log::info("wrote ", output.path().string());
   return Exit::success;
 }

@@ -21,16 +21,15 @@ void declare_tables(Flags& flags, Request& request) {
 }
 
 Exit run_tables(const Request& request) {
-  const log::Recording recording(log::Recording::Mode::copy);
+  const Checks checks = log::checks(request.options.accepted);
   const RunInputs inputs(input_files(request));
   const OutputFile output(request.output.image.value_or(""), Content::tables,
                           {inputs, request.output.force, request.output.identifiers});
   const ScanInput& scan = request.study.beds.front();
-  const Scanner scanner =
-      build_scanner(open_measurement(scan, request.study, log::checks(request.options.accepted)), request.options.grid);
-  Attributes settings = merged(provenance("tables", request.given, inputs), scanner.settings);
-  settings.emplace("scan", scan.name);
-  write_tables(output, scanner.stored, with_warnings(settings, recording.warnings()));
+  const Scanner scanner = build_scanner(open_measurement(scan, request.study, checks), request.options.grid);
+  write_tables(output, scanner.stored,
+               with_record(merged(scanner.settings, {{"scan", scan.name}}), provenance("tables", request.given, inputs),
+                           checks.warnings()));
   log::info("wrote ", output.path().string());
   return Exit::success;
 }

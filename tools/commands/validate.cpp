@@ -1,6 +1,7 @@
+#include <fmt/core.h>
+
 #include <iostream>
 
-#include <fmt/core.h>
 #include "data/compare.hpp"
 #include "recon/run/validation.hpp"
 #include "tools/commands/commands.hpp"

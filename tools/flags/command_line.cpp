@@ -60,15 +60,14 @@ void add_config_flag(CLI::App& parser, Typed& typed) {
 
 /// The command, with the flags that all commands have.
 Command with_logging(Command command) {
-  const auto add = [&](const char* names, log::Verbosity verbosity, const char* help) {
-    command.flags
-        .add_action(
-            names, [verbosity] { log::set_verbosity(verbosity); }, help)
-        .unrecorded();
-  };
   command.flags.group("Logging");
-  add("-q,--quiet", log::Verbosity::quiet, "Log only warnings and errors");
-  add("-v,--verbose", log::Verbosity::verbose, "Log more, such as timings and likelihoods");
+  command.flags
+      .add_action("-q,--quiet", std::bind_front(log::show_from, Level::warning), "Log only warnings and errors")
+      .unrecorded();
+  command.flags
+      .add_action("-v,--verbose", std::bind_front(log::show_from, Level::detail),
+                  "Log more, such as timings and likelihoods")
+      .unrecorded();
   return command;
 }
 

@@ -5,7 +5,6 @@
 
 #include "data/physics/collimator.hpp"
 #include "data/support/error.hpp"
-#include "io/support/text_file.hpp"
 
 namespace osem {
 namespace {
@@ -21,34 +20,17 @@ struct Suggestion {
   bool takes_files = false;
 };
 
-Words words_between(const std::string& line, const char* separators) {
-  Words words;
-  for (std::size_t start = 0; (start = line.find_first_not_of(separators, start)) != std::string::npos;) {
-    words.push_back(line.substr(start, line.find_first_of(separators, start) - start));
-    start += words.back().size();
-  }
-  return words;
-}
-
-std::string joined_by(const char* separator, const Words& words) {
-  std::string line;
-  for (const std::string& word : words) {
-    line += text(line.empty() ? "" : separator, word);
-  }
-  return line;
-}
-
 /// The flag's own parser picks its choices from the words that might be some.
 Suggestion entry_of(const Flag& flag) {
-  Suggestion entry{flag.names.starts_with('-') ? words_between(flag.names, ",") : Words{}, flag.help, flag.value_name};
-  Words candidates = words_between(flag.value_name, "|");
+  Suggestion entry{flag.names.starts_with('-') ? split(flag.names, ',') : Words{}, flag.help, flag.value_name};
+  Words candidates = split(flag.value_name, '|');
   if (flag.value_name == "NAME") {
     candidates = collimator_names();
-    std::ranges::copy(words_between(flag.help, " ,()"), std::back_inserter(candidates));
+    std::ranges::copy(names_of(Backend{}), std::back_inserter(candidates));
   }
   for (const std::string& word : candidates) {
     try {
-      const bool is_placeholder = std::isupper(static_cast<unsigned char>(word.front())) != 0 || word.ends_with('M');
+      const bool is_placeholder = std::isupper(static_cast<unsigned char>(word[0])) != 0 || word.ends_with('M');
       if (flag.is_path && flag.is_path({word})) {
         entry.takes_files = true;
       } else if (!is_placeholder && std::ranges::count(entry.choices, word) == 0) {
@@ -85,12 +67,12 @@ std::string bash_script(const std::vector<Command>& commands) {
       }
       flags.push_back(entry.names.back());
       if (!entry.value_name.empty()) {
-        values += text("        ", joined_by("|", entry.names), ") words='", joined_by(" ", entry.choices),
+        values += text("        ", joined(entry.names, "|"), ") words='", joined(entry.choices, " "),
                        "' files=", entry.takes_files, " ;;\n");
       }
     }
-    cases += text("    ", command.help.name, ")\n      flags='", joined_by(" ", flags), "'\n      case $previous in\n",
-                  values, "        *) words='", joined_by(" ", positional.choices), "' files=", positional.takes_files,
+    cases += text("    ", command.help.name, ")\n      flags='", joined(flags, " "), "'\n      case $previous in\n",
+                  values, "        *) words='", joined(positional.choices, " "), "' files=", positional.takes_files,
                   " ;;\n      esac ;;\n");
   }
   return text(R"sh(_osem() {
@@ -102,7 +84,7 @@ std::string bash_script(const std::vector<Command>& commands) {
               cases, R"sh(  esac
   if ((COMP_CWORD == 1)); then
     words=')sh",
-              joined_by(" ", names), R"sh(' files=0
+              joined(names, " "), R"sh(' files=0
   elif [[ $current == -* ]]; then
     words=$flags files=0
   fi
@@ -125,7 +107,7 @@ std::string zsh_escaped(std::string words) {
 
 /// What `_arguments` does for a value.
 std::string zsh_value(const Suggestion& entry) {
-  const std::string choices = joined_by(" ", entry.choices);
+  const std::string choices = joined(entry.choices, " ");
   std::string action = choices.empty() ? " " : text("(", choices, ")");
   if (entry.takes_files) {
     action = choices.empty() ? "_files" : text("{compadd ", choices, "; _files}");
@@ -148,7 +130,7 @@ std::string zsh_script(const std::vector<Command>& commands) {
             single_quoted(text("*", name, takes_equals ? "=[" : "[", zsh_escaped(entry.help), "]", zsh_value(entry))));
       }
     }
-    cases += text("    ", command.help.name, ") _arguments ", joined_by(" \\\n      ", specifications), " ", positional,
+    cases += text("    ", command.help.name, ") _arguments ", joined(specifications, " \\\n      "), " ", positional,
                   " ;;\n");
   }
   return text("#compdef osem\n_osem() {\n  local -a summaries=(\n", summaries, R"sh(  )
@@ -178,7 +160,7 @@ std::string fish_script(const std::vector<Command>& commands) {
         script += name.starts_with("--") ? text(" -l ", name.substr(2)) : text(" -s ", name.substr(1));
       }
       script += text(entry.names.empty() || entry.value_name.empty() ? "" : " -r", entry.takes_files ? " -F" : " -f",
-                     " -a '", joined_by(" ", entry.choices), "' -d ", single_quoted(entry.help), "\n");
+                     " -a '", joined(entry.choices, " "), "' -d ", single_quoted(entry.help), "\n");
     }
   }
   return script;

@@ -1,7 +1,6 @@
 // Config files, in TOML: one `key = value` for each flag.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 

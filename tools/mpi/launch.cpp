@@ -56,8 +56,8 @@ void with_ranks(bool use_mpi, const std::function<void(const Ranks&)>& work) {
     }
     std::optional<log::Recording> silence;
     if (!ranks.is_first()) {
-      log::set_verbosity(log::shows(Level::detail) ? log::Verbosity::verbose : log::Verbosity::quiet);
-      silence.emplace(log::Recording::Mode::withhold);
+      log::show_from(log::shows(Level::detail) ? Level::detail : Level::warning);
+      silence.emplace();
     }
     work(ranks);
   } catch (const std::exception& error) {

@@ -1,9 +1,9 @@
 // MPI's default handler ends the whole job on any error, so no call's result is checked.
-#include "recon/run/messenger.hpp"
-
 #include <mpi.h>
 
 #include <algorithm>
+
+#include "recon/run/messenger.hpp"
 
 namespace osem {
 namespace {

@@ -5,7 +5,7 @@
 #include "data/metadata.hpp"
 #include "data/support/words.hpp"
 #include "tools/flags/config.hpp"
-#include "tools/flags/values.hpp"
+#include "tools/support/log.hpp"
 
 namespace osem {
 namespace {
@@ -72,6 +72,17 @@ Attributes provenance(std::string_view command, const std::vector<GivenFlag>& gi
 Attributes provenance(std::string_view command, const std::vector<GivenFlag>& given, const RunInputs& inputs) {
   Checksums checksums;
   return provenance(command, given, inputs, checksums);
+}
+
+Attributes with_record(Attributes settings, const Attributes& provenance, const std::vector<std::string>& warnings) {
+  std::string lines = find_text(settings, "warnings");
+  for (const std::string& warning : warnings) {
+    lines += text(lines.empty() ? "" : "\n", printable(warning));
+  }
+  if (!lines.empty()) {
+    settings["warnings"] = log::with_flags(lines);
+  }
+  return merged(std::move(settings), provenance);
 }
 
 }  // namespace osem

@@ -18,4 +18,8 @@ Attributes provenance(std::string_view command, const std::vector<GivenFlag>& gi
 /// For a run with one output.
 Attributes provenance(std::string_view command, const std::vector<GivenFlag>& given, const RunInputs& inputs);
 
+/// The settings and their provenance, with these added to their `warnings`, which then name flags.
+Attributes with_record(Attributes settings, const Attributes& provenance,
+                       const std::vector<std::string>& warnings = {});
+
 }  // namespace osem

@@ -6,6 +6,7 @@
 #include "data/support/stopwatch.hpp"
 #include "io/output/partial_image.hpp"
 #include "recon/model/beds.hpp"
+#include "tools/output/provenance.hpp"
 
 namespace osem {
 namespace {
@@ -50,13 +51,6 @@ std::vector<SlotOutput> claim_outputs(const Request& request, const RunInputs& i
     outputs.push_back({slot, {request, {request, time_slot_suffix(scan, slot)}, inputs, request.output.force}});
   }
   return outputs;
-}
-
-Attributes with_record(Attributes settings, const Attributes& provenance) {
-  if (settings.contains("warnings")) {
-    settings["warnings"] = log::with_flags(find_text(settings, "warnings"));
-  }
-  return merged(std::move(settings), provenance);
 }
 
 void run_reconstruction(const Request& request, std::span<const Measurement> beds, std::span<const SlotOutput> outputs,

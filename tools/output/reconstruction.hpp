@@ -28,9 +28,6 @@ std::vector<Measurement> open_beds(const Request& request);
 /// One for each of the chosen time slots.
 std::vector<SlotOutput> claim_outputs(const Request& request, const RunInputs& inputs, const Measurement& scan);
 
-/// The library's settings as an output holds them: with the record of the run, and flags in its warnings.
-Attributes with_record(Attributes settings, const Attributes& provenance);
-
 /// On the first rank, with the time slots to do.
 void run_reconstruction(const Request& request, std::span<const Measurement> beds, std::span<const SlotOutput> outputs,
                         const Context& context);

@@ -65,7 +65,7 @@ void Call::set(const char* command, Flags flags) const {
 void Call::run(const std::function<void()>& work) {
   std::vector<log::Message> messages;
   std::future<void> done = std::async(std::launch::async, [&] {
-    const log::Recording recording(log::Recording::Mode::withhold);
+    const log::Recording recording;
     try {
       work();
     } catch (...) {

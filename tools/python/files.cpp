@@ -1,6 +1,5 @@
 // Reading and writing files.
 #include "io/files.hpp"
-
 #include "data/placement.hpp"
 #include "recon/model/measurement.hpp"
 #include "tools/commands/lenient_checks.hpp"
@@ -47,7 +46,7 @@ nb::dict read_scan_call(nb::handle request) {
 template <class Work>
 auto without_gil(Work work) {
   const nb::gil_scoped_release release;
-  const log::Recording silence(log::Recording::Mode::withhold);
+  const log::Recording silence;
   return work();
 }
 

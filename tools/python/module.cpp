@@ -28,7 +28,7 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
 NB_MODULE(_core, module) {
   namespace python = osem::python;
   // Each call hands its messages to Python instead.
-  osem::log::set_verbosity(osem::log::Verbosity::quiet);
+  osem::log::show_from(osem::Level::warning);
   // A daemon thread or a traceback may hold a projector when Python ends.
   nanobind::set_leak_warnings(false);
   nanobind::register_exception_translator(python::translate);

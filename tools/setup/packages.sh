@@ -10,7 +10,7 @@ find_nvcc() {
 }
 
 apt_packages() {
-  echo g++ cmake ninja-build libcli11-dev libeigen3-dev libfmt-dev libhdf5-dev libhwy-dev libpng-dev libspdlog-dev
+  echo g++ cmake ninja-build libcli11-dev libeigen3-dev libfmt-dev libhdf5-dev libhwy-dev libpng-dev
   echo libtomlplusplus-dev libxrl-dev libxxhash-dev nlohmann-json3-dev zlib1g-dev
   [[ ${OSEM_DICOM:-ON} == OFF ]] || echo libdcmtk-dev
   case $1 in
@@ -27,7 +27,7 @@ conda_packages() {
   local platform
   platform=linux-$(uname -m)
   echo "gcc_${platform/x86_64/64}=13 gxx_${platform/x86_64/64}=13"
-  echo cmake ninja cli11 eigen fmt hdf5 libhwy libpng libxraylib nlohmann_json spdlog tomlplusplus xxhash zlib
+  echo cmake ninja cli11 eigen fmt hdf5 libhwy libpng libxraylib nlohmann_json tomlplusplus xxhash zlib
   [[ ${OSEM_DICOM:-ON} == OFF ]] || echo dcmtk
   # The environment's own nvcc is sure to suit its C++ compiler.
   if [[ ${OSEM_CUDA:-ON} != OFF ]] && { have nvidia-smi || [[ -n $(find_nvcc) ]]; }; then

@@ -1,15 +1,11 @@
-// The only file that includes spdlog, which is slow to compile.
 #include "tools/support/log.hpp"
 
-#include <spdlog/logger.h>
-#include <spdlog/sinks/stdout_sinks.h>
-
 #include <algorithm>
-#include <cctype>
 #include <cstring>
 #include <iostream>
 #include <mutex>
 #include <utility>
+
 #include "data/support/words.hpp"
 
 namespace osem::log {
@@ -19,6 +15,7 @@ thread_local Recording* innermost_recording = nullptr;
 
 std::mutex terminal_mutex;
 bool status_is_drawn = false;
+Level least_shown = Level::info;
 
 void draw_status(const std::string& line) {
   if (std::exchange(status_is_drawn, !line.empty()) || !line.empty()) {
@@ -26,45 +23,18 @@ void draw_status(const std::string& line) {
   }
 }
 
-spdlog::logger& logger() {
-  static spdlog::logger instance = [] {
-    spdlog::logger made("osem", std::make_shared<spdlog::sinks::stderr_sink_mt>());
-    made.set_pattern("%v");
-    return made;
-  }();
-  return instance;
-}
-
-spdlog::level::level_enum library_level(Level level) {
-  switch (level) {
-    case Level::detail:
-      return spdlog::level::debug;
-    case Level::info:
-      return spdlog::level::info;
-    case Level::warning:
-      return spdlog::level::warn;
-    default:
-      return spdlog::level::err;
-  }
-}
-
 }  // namespace
 
-void set_verbosity(Verbosity verbosity) {
-  const Level usual = verbosity == Verbosity::quiet ? Level::warning : Level::info;
-  logger().set_level(library_level(verbosity == Verbosity::verbose ? Level::detail : usual));
-}
+void show_from(Level level) { least_shown = level; }
 
-bool shows(Level level) { return logger().should_log(library_level(level)); }
+bool shows(Level level) { return level >= least_shown; }
 
 void write(Level level, const std::string& message) {
-  for (Recording* recording = innermost_recording; recording != nullptr; recording = recording->outer_) {
-    recording->messages_.push_back({level, with_flags(message)});
-    if (recording->mode_ == Recording::Mode::withhold) {
-      return;
-    }
+  if (innermost_recording != nullptr) {
+    innermost_recording->messages_.push_back({level, with_flags(message)});
+  } else {
+    announce(level, message);
   }
-  announce(level, message);
 }
 
 void announce(Level level, const std::string& message) {
@@ -74,7 +44,7 @@ void announce(Level level, const std::string& message) {
   const std::string line = (level == Level::warning ? "warning: " : "") + printable(with_flags(message));
   const std::lock_guard lock(terminal_mutex);
   draw_status("");
-  logger().log(library_level(level), spdlog::string_view_t(line));
+  std::cerr << line + "\n";
 }
 
 void status(const std::string& line) {
@@ -82,7 +52,7 @@ void status(const std::string& line) {
   draw_status(line);
 }
 
-Recording::Recording(Mode mode) : mode_(mode), outer_(std::exchange(innermost_recording, this)) {}
+Recording::Recording() : outer_(std::exchange(innermost_recording, this)) {}
 
 Recording::~Recording() { innermost_recording = outer_; }
 

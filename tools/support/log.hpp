@@ -10,9 +10,7 @@
 
 namespace osem::log {
 
-enum class Verbosity { quiet, normal, verbose };
-
-void set_verbosity(Verbosity verbosity);
+void show_from(Level level);
 bool shows(Level level);
 void write(Level level, const std::string& message);
 /// For what concerns the whole process: no Recording sees it.
@@ -26,12 +24,10 @@ struct Message {
   std::string words;
 };
 
-/// While it lives, it gets a copy of what its thread writes, at every level.
+/// While it lives, it gets what its thread writes, at every level, and the log does not.
 class Recording {
  public:
-  enum class Mode { copy, withhold };
-
-  explicit Recording(Mode mode);
+  Recording();
   Recording(const Recording&) = delete;
   Recording& operator=(const Recording&) = delete;
   ~Recording();
@@ -42,7 +38,6 @@ class Recording {
  private:
   friend void write(Level level, const std::string& message);
 
-  Mode mode_;
   Recording* outer_;
   std::vector<Message> messages_;
 };

@@ -1,11 +1,11 @@
 #include "tools/support/progress_bar.hpp"
 
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include <fmt/core.h>
 #include "tools/support/log.hpp"
 
 namespace osem {

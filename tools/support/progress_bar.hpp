@@ -2,10 +2,8 @@
 #pragma once
 
 #include <atomic>
-#include <functional>
 #include <mutex>
 #include <string>
-#include <utility>
 
 #include "data/support/stopwatch.hpp"
 #include "recon/run/progress.hpp"

@@ -100,8 +100,4 @@ void back_banded(const BackArguments& arguments, Lanes lanes, Stream stream) {
   });
 }
 
-void list_banded_back_kernels(KernelList& list) {
-  for_each_layout([&]<class Layout>(Layout) { append_kernels(list, std::array{banded_kernel<Layout>}); });
-}
-
 }  // namespace osem::cuda

@@ -131,10 +131,4 @@ void forward_histogram(const ForwardArguments& arguments, Lanes lanes, Stream st
   });
 }
 
-void list_banded_forward_kernels(KernelList& list) {
-  for_each_layout([&]<class Layout>(Layout) {
-    append_kernels(list, std::array{banded_kernel<Layout>, histogram_kernel<Layout>});
-  });
-}
-
 }  // namespace osem::cuda

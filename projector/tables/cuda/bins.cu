@@ -144,6 +144,4 @@ void process_bins(const BinArguments& arguments, Lanes lanes, Stream stream) {
   launch(width == 1 ? bin_kernel<1> : bin_kernel<2>, blocks, block_threads, stream, arguments);
 }
 
-void list_bin_kernels(KernelList& list) { append_kernels(list, std::array{bin_kernel<1>, bin_kernel<2>}); }
-
 }  // namespace osem::cuda

@@ -158,10 +158,4 @@ void gather_columns(const ColumnArguments& arguments, const ImageSink& sink, Lan
   launch(pack_width(lanes) == 1 ? gather_kernel<1> : gather_kernel<4>, blocks, block_threads, stream, arguments, sink);
 }
 
-void list_column_kernels(KernelList& list) {
-  append_kernels(list, std::array{attenuation_kernel<1>, attenuation_kernel<4>});
-  append_kernels(list, std::array{spread_kernel<1>, spread_kernel<4>});
-  append_kernels(list, std::array{gather_kernel<1>, gather_kernel<4>});
-}
-
 }  // namespace osem::cuda

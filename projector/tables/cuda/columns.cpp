@@ -1,6 +1,5 @@
 #include "projector/tables/cuda/columns.hpp"
 
-#include <algorithm>
 #include "data/slices.hpp"
 
 namespace osem::cuda {

@@ -143,11 +143,4 @@ struct ColumnArguments {
 void spread_columns(const ColumnArguments& arguments, const float* image, Lanes lanes, Stream stream);
 void gather_columns(const ColumnArguments& arguments, const ImageSink& sink, Lanes lanes, Stream stream);
 
-void list_banded_forward_kernels(KernelList& list);
-void list_banded_back_kernels(KernelList& list);
-void list_tensor_forward_kernels(KernelList& list);
-void list_tensor_back_kernels(KernelList& list);
-void list_bin_kernels(KernelList& list);
-void list_column_kernels(KernelList& list);
-
 }  // namespace osem::cuda

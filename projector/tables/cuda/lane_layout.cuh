@@ -28,11 +28,4 @@ void with_layout(Lanes lanes, Visit visit) {
   }
 }
 
-template <class Visit>
-void for_each_layout(Visit visit) {
-  for (const Lanes lanes : {Lanes::one_slice, Lanes::slices_32, Lanes::slices_128}) {
-    with_layout(lanes, visit);
-  }
-}
-
 }  // namespace osem::cuda

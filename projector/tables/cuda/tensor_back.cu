@@ -146,9 +146,4 @@ void back_tensor(const BackArguments& arguments, Stream stream) {
   launch(widths[divide_up(all_groups, blocks.y) - 1], blocks, block_warps * warp_lanes, stream, arguments);
 }
 
-void list_tensor_back_kernels(KernelList& list) {
-  append_kernels(list, kernels<false>);
-  append_kernels(list, kernels<true>);
-}
-
 }  // namespace osem::cuda

@@ -185,9 +185,4 @@ void forward_tensor(const ForwardArguments& arguments, ForwardKind kind, Stream 
   launch(widths[divide_up(all_tiles, slice_blocks) - 1], blocks, block_warps * warp_lanes, stream, arguments, wide);
 }
 
-void list_tensor_forward_kernels(KernelList& list) {
-  append_kernels(list, kernels<false>);
-  append_kernels(list, kernels<true>);
-}
-
 }  // namespace osem::cuda

@@ -1,7 +1,6 @@
 // The matrix before normalization, with each LSF row cut to its non-zero band. All fast plans start from it.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <vector>
 

@@ -1,7 +1,6 @@
 #include "projector/tables/plan/low_rank.hpp"
 
 #include <Eigen/Core>
-#include <cmath>
 #include <limits>
 #include <utility>
 
