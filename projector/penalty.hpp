@@ -71,7 +71,9 @@ struct PriorSums {
 
 /// For the voxel at `centre` in a padded copy. Without branches, so that a loop over slices vectorises.
 template <PriorKind Kind, class Real>
-OSEM_HOST_DEVICE PriorSums<Real> sum_neighbours(const Penalty& penalty, const PaddedGrid& grid, const Real* centre) {
+[[gnu::always_inline]] OSEM_HOST_DEVICE inline PriorSums<Real> sum_neighbours(const Penalty& penalty,
+                                                                              const PaddedGrid& grid,
+                                                                              const Real* centre) {
   const Real a = *centre > Real{0} ? *centre : Real{0};
   const Real gamma = penalty.gamma;
   PriorSums<Real> sums{0, 0};
@@ -114,7 +116,7 @@ struct VoxelTerms {
 template <class Real>
 struct Updated {
   Real activity;
-  bool held;  ///< OSL's denominator was raised to s / 4.
+  Real held;  ///< 1 if OSL's denominator was raised to s / 4.
 };
 
 template <class Real>
@@ -122,9 +124,9 @@ OSEM_HOST_DEVICE Updated<Real> osl_update(const Penalty& penalty, const VoxelTer
   constexpr Real least_share = 0.25;
   const Real inverse = voxel.mean_sensitivity > Real{0} ? voxel.inverse_sensitivity : Real{0};
   const Real share = Real{1} + penalty.beta * voxel.prior.gradient * inverse;
-  const bool held = share < least_share;
   const Real plain = em_update(voxel.activity, voxel.correction, inverse);
-  return {plain / (held ? least_share : share), held && plain > Real{0}};
+  const Real counted = plain > Real{0} ? Real{1} : Real{0};
+  return {plain / (share < least_share ? least_share : share), share < least_share ? counted : Real{0}};
 }
 
 template <class Real>

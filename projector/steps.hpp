@@ -181,7 +181,7 @@ struct UpdatePenalised {
     } else {
       const Updated<Real> updated = osl_update(penalty, voxel);
       copy.image.at<Real>(site) = updated.activity;
-      held.at<Real>(site) += updated.held ? Real{1} : Real{0};
+      held.at<Real>(site) += updated.held;
     }
   }
 };

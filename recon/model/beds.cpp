@@ -184,8 +184,8 @@ void check_seams(std::span<const Bed> beds, std::span<const BedRows> rows, std::
     const bool overlaps = sums[0][0] + sums[0][1] > 0;
     const auto [counted, expected] = sums[overlaps ? 0 : 1];
     const Measurement& scan = beds[one].scans.front();
-    const double events =
-        (counted + expected) * static_cast<double>(scan.header.shape.views) / std::max(own.event, theirs.event);
+    const double events = (counted + expected) * static_cast<double>(scan.header.shape.views) /
+                          (own.counts > 0 ? own.event : theirs.event);
     const double excess = std::abs(counted - expected) / (counted + expected) * 2 - 8 / std::sqrt(events);
     if (excess > (overlaps ? 0.08 : 0.5)) {
       scan.report(

@@ -7,7 +7,7 @@
 namespace osem::testing {
 namespace {
 
-constexpr Index slices = 40;
+constexpr Index slices = 400;
 
 Study study_of(const Tables& tables) {
   const ScanShape shape{slices, tables.shape().views, tables.shape().bins};
@@ -22,7 +22,7 @@ TEST_CASE("a study that does not fit its memory limit is handed over in pieces, 
   ReconOptions options;
   options.running.backend = Backend::cpu;
   const Image whole = reconstruct(study, options).at(0).volume.image;
-  options.running = {.backend = Backend::cpu, .threads = 1, .memory_limit = 50'000};
+  options.running = {.backend = Backend::cpu, .threads = 1, .memory_limit = 1'500'000};
   const int threads = thread_count();
   Index seen = 0;
   const auto check_piece = [&](Index /*time_slot*/, Range piece, std::span<const float> values) {

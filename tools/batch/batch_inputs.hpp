@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include <mutex>
 #include "io/output/output_file.hpp"
 #include "tools/batch/scan_list.hpp"
 
