@@ -92,7 +92,9 @@ bool identifies(std::string_view keyword) {
 
 Redactor::Redactor(std::span<const FilePath> files, std::span<const Exam> exams) {
   for (std::size_t index = 0; index < files.size(); ++index) {
-    add_file(files[index], text("[file ", index + 1, "]"));
+    for (const std::string& name : {files[index].string(), printable(files[index].string())}) {
+      add_file(name, text("[file ", index + 1, "]"));
+    }
   }
   for (const Exam& exam : exams) {
     for (const std::string& value : {date_text(exam.start), time_text(exam.start), exam.frame_of_reference}) {

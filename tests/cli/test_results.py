@@ -171,6 +171,9 @@ def test_two_photopeaks_have_a_lower_error_than_either(backend: str) -> None:
 
 def test_a_report_names_the_files_only_if_asked() -> None:
     save_scan("Smith.h5", counts() - 1)
+    save_scan("Jones\trest.h5", counts() - 1)
+    osem("recon -o escaped.h5 --report escaped.html", "Jones\trest.h5")
+    assert "Jones" not in Path("escaped.html").read_text()
     osem("recon Smith.h5 -o image.h5 --report plain.html")
     osem("recon Smith.h5 -o image.h5 --report named.html --report-identifiers --force")
     assert "negative counts" in Path("plain.html").read_text()
