@@ -18,7 +18,7 @@ from result import Result, distance
 from whole_jobs import JOBS
 from workloads import WORKLOADS, Files, Workload, make
 
-NAMES = (*WORKLOADS, spect_workload.NAME, *JOBS)
+NAMES = (*WORKLOADS, *spect_workload.SIDES, *JOBS)
 CORES = len(os.sched_getaffinity(0))
 DETAILS = ("plan_ms", "solve_ms", "scan_ms", "peak_device_mb", "process_ms", "peak_host_mb")
 
@@ -75,7 +75,11 @@ def spect_results(
 def workload_results(
     name: str, program: Path, backends: list[str], threads: int | None, folder: Path
 ) -> Iterator[Result]:
-    files = make(WORKLOADS[name], program, folder) if name in WORKLOADS else spect_workload.make(program, folder)
+    files = (
+        make(WORKLOADS[name], program, folder)
+        if name in WORKLOADS
+        else spect_workload.make(program, folder, spect_workload.SIDES[name])
+    )
     osem = Osem(program, files.job, folder)
     if isinstance(files, spect_workload.SpectFiles):
         yield from spect_results(files, osem, backends, threads)

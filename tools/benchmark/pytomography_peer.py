@@ -1,4 +1,4 @@
-"""spect128 in PyTomography, on the GPU if PyTorch finds one."""
+"""A SPECT workload in PyTomography, on the GPU if PyTorch finds one."""
 
 import time
 
@@ -21,7 +21,7 @@ TOLERANCE = 0.05
 
 def reconstruct(scan: Array, mu: Array, iterations: int) -> Array:
     """Its lengths are in cm, its angles half a turn from DICOM's, its volumes [x, y, z], its scans [view, bin, row]."""
-    size_cm = spect.VOXEL_MM / MM_PER_CM
+    size_cm = spect.WIDTH_MM / len(mu) / MM_PER_CM
     radii_cm = np.full(len(spect.ANGLES_DEG), spect.RADIUS_MM / MM_PER_CM)
     matrix = SPECTSystemMatrix(
         obj2obj_transforms=[
@@ -30,7 +30,7 @@ def reconstruct(scan: Array, mu: Array, iterations: int) -> Array:
         ],
         proj2proj_transforms=[],
         object_meta=SPECTObjectMeta([size_cm] * 3, mu.T.shape),
-        proj_meta=SPECTProjMeta((spect.SIDE, spect.SIDE), [size_cm] * 2, (spect.ANGLES_DEG + 180) % 360, radii_cm),
+        proj_meta=SPECTProjMeta(mu.shape[:2], [size_cm] * 2, (spect.ANGLES_DEG + 180) % 360, radii_cm),
     )
     counts = torch.tensor(scan.transpose(1, 2, 0).copy(), device=pytomography.device)
     image = OSEM(PoissonLogLikelihood(matrix, counts))(n_iters=iterations, n_subsets=spect.SUBSETS)

@@ -1,4 +1,4 @@
-"""Jobs that have no peer: a batch, a stack within a memory limit, the bootstrap and a prior."""
+"""Jobs that have no peer: a batch, a stack within a memory limit, variants of spect128, and a clinic's study."""
 
 import json
 import re
@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import spect_workload
+import study_workload
 from osem_runs import Osem, peak_host_mb
 from workloads import WORKLOADS, make, read
 
@@ -67,25 +68,45 @@ def streamed(program: Path, backend: str, folder: Path) -> Figures:
         raise SystemExit("the memory limit changed the image")
 
 
-def error_bars(program: Path, backend: str, folder: Path) -> Figures:
+def variants(program: Path, backend: str, folder: Path) -> Figures:
     files = spect_workload.make(program, folder)
 
-    def bench(job: list[object], *flags: object) -> dict[str, float]:
-        words = Osem(program, job, folder).command("bench", "--backend", backend, *flags)
-        return dict(json.loads(subprocess.run(words, check=True, stdout=subprocess.PIPE).stdout))
+    def bench(*flags: object) -> dict[str, float]:
+        words = Osem(program, [files.scan, *files.system], folder).command("bench", "--backend", backend, *flags)
+        return dict(
+            json.loads(
+                subprocess.run(
+                    [*words, "--repeats", "3" if backend == "cuda" else "1"], check=True, stdout=subprocess.PIPE
+                ).stdout
+            )
+        )
 
-    replicates, repeats = (100, 3) if backend == "cuda" else (10, 1)
-    report = bench(files.job, "--uncertainty", replicates, "--repeats", repeats)
-    yield f"`uncertainty_ms` for {replicates} replicates", report["uncertainty_ms"]
-    prior = ["--algorithm", "bsrem", "--prior", "rdp", "--beta", 0.3, "--iterations", 40, "--subsets", 8]
+    short = ["--iterations", 4, "--subsets", 8]
+    short_ms = bench(*short)["solve_ms"]
+    yield "`solve_ms` with a body mask, over that without", bench(*short, "--mask", files.mu)["solve_ms"] / short_ms
+    long_ms = bench("--iterations", 100, "--subsets", 8)["solve_ms"]
+    yield "an update of 100 x 8, over one of 4 x 8", long_ms / 25 / short_ms
+    replicates = 100 if backend == "cuda" else 10
+    yield f"`uncertainty_ms` for {replicates} replicates", bench(*short, "--uncertainty", replicates)["uncertainty_ms"]
+    prior = ["--prior", "rdp", "--beta", 0.3]
     yield (
         "`scan_ms` for BSREM 40 x 8 with RDP",
-        bench([files.scan, *files.system], *prior, "--repeats", repeats)["scan_ms"],
+        bench("--algorithm", "bsrem", *prior, "--iterations", 40, "--subsets", 8)["scan_ms"],
     )
+
+
+def study(program: Path, backend: str, folder: Path) -> Figures:
+    osem = Osem(program, study_workload.make(program, folder), folder)
+    pictures = ["--preview", folder / "image.png", "--report", folder / "image.html"]
+    for name, flags in (("image.h5", []), ("image.nii.gz", pictures)):
+        osem.output = folder / name
+        times = [osem.wall_ms("--backend", backend, *flags) for _ in range(5 if backend == "cuda" else 1)]
+        yield f"`process_ms` to {name}{' with a preview and a report' * bool(flags)}", statistics.median(times)
 
 
 JOBS: dict[str, Callable[[Path, str, Path], Figures]] = {
     "pet168-batch": batch,
     "pet168-streamed": streamed,
-    "spect128-error-bars": error_bars,
+    "spect128-variants": variants,
+    "study": study,
 }
