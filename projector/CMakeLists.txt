@@ -8,7 +8,7 @@ else()
   # The plans need no GPU, so they are still built and tested.
   list(FILTER sources EXCLUDE REGEX "/cuda/[^/]*$")
   list(APPEND sources tables/cuda/axial_plan.cpp tables/cuda/back_plan.cpp tables/cuda/forward_plan.cpp
-    tables/cuda/strategy.cpp)
+    tables/cuda/separable_plan.cpp tables/cuda/strategy.cpp)
 endif()
 osem_library(projector ${sources})
 target_link_libraries(osem_projector PUBLIC osem::data PRIVATE Eigen3::Eigen hwy::hwy)

@@ -121,6 +121,10 @@ void Stack::correct(Index subset, const Array& x, std::span<const Measured> y, A
   for_each_part(y, [&](Operator& part, auto own) { part.correct(subset, x, own, correction); });
 }
 
+void Stack::restrict_to(std::span<const std::uint8_t> columns) {
+  std::ranges::for_each(parts_, [&](const std::shared_ptr<Operator>& part) { part->restrict_to(columns); });
+}
+
 Sum::Sum(const Operators& terms)
     : Operator(first_of(terms).workspace(), first_of(terms).image(), common_scans(terms), first_of(terms).subsets()),
       terms_(on_one_image(terms)) {}
@@ -154,6 +158,7 @@ Crop::Crop(const std::shared_ptr<Operator>& part, const Cut& cut, const std::opt
     : Operator(part->workspace(), Layout(cut.whole, packing.value_or(part->image().packing())),
                facing_whole(part->scans(), cut.axes[2]), part->subsets()),
       part_(part),
+      keeps_columns_(cut.axes[0] == Cut::Axis{} && cut.axes[1] == Cut::Axis{} && image().with_slices(1).shape() == part->image().with_slices(1).shape()),
       to_part_(workspace(), overlaps(cut, part->image().shape(), false)),
       to_whole_(workspace(), overlaps(cut, part->image().shape(), true)) {}
 
@@ -176,5 +181,7 @@ void Crop::correct(Index subset, const Array& x, std::span<const Measured> y, Ar
   part_->correct(subset, part_of(x), y, own);
   to_whole_.add(own, correction);
 }
+
+void Crop::restrict_to(std::span<const std::uint8_t> columns) { part_->restrict_to(columns.first(keeps_columns_ ? columns.size() : 0)); }
 
 }  // namespace osem

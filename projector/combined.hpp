@@ -20,6 +20,7 @@ class Stack final : public Operator {
   void forward(Index subset, const Array& x, std::span<Array> y) override;
   void back(Index subset, std::span<const Array> y, Array& x) override;
   void correct(Index subset, const Array& x, std::span<const Measured> y, Array& correction) override;
+  void restrict_to(std::span<const std::uint8_t> columns) override;
 
  private:
   /// Calls visit(part, its scans among all of them).
@@ -67,11 +68,13 @@ class Crop final : public Operator {
   void forward(Index subset, const Array& x, std::span<Array> y) override;
   void back(Index subset, std::span<const Array> y, Array& x) override;
   void correct(Index subset, const Array& x, std::span<const Measured> y, Array& correction) override;
+  void restrict_to(std::span<const std::uint8_t> columns) override;
 
  private:
   [[nodiscard]] Array part_of(const Array& x) const;
 
   std::shared_ptr<Operator> part_;
+  bool keeps_columns_;
   Resampler to_part_;
   Resampler to_whole_;
 };

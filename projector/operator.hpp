@@ -60,6 +60,10 @@ class Operator {
   /// A_m' 1. An operator that overrides `update` may give it in the image's `shared` layout.
   [[nodiscard]] virtual Array sensitivity(Index subset);
 
+  /// Promises that the image is 0 in each column, which is a voxel of every slice, that has a 0 here; with no columns,
+  /// nothing. `correct` and `update` may then skip those columns.
+  virtual void restrict_to(std::span<const std::uint8_t> /*columns*/) {}
+
   /// They are computed at the first call.
   const Sensitivities& sensitivities();
 

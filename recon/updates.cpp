@@ -35,6 +35,15 @@ double find_support(std::span<const float> sensitivity, std::span<const float> m
   return std::accumulate(sums.begin(), sums.end(), 0.0);
 }
 
+/// For each voxel, whether any slice of the mask has it.
+std::vector<std::uint8_t> columns_of(std::span<const float> mask, Index slices) {
+  std::vector<std::uint8_t> columns(mask.size() / slices);
+  for (std::size_t first = 0; first < mask.size(); first += columns.size()) {
+    std::ranges::transform(columns, mask.subspan(first), columns.begin(), [](std::uint8_t any, float own) { return static_cast<std::uint8_t>(any | (own > 0 ? 1 : 0)); });
+  }
+  return columns;
+}
+
 /// Every update multiplies, so a voxel that starts at 0 stays there, and a mask needs no more than this.
 void write_start(Array& image, std::span<const float> initial, float level, std::span<const float> mask,
                  std::span<float> scratch) {
@@ -82,6 +91,7 @@ Updates::Updates(Operator& model, std::span<const ScanSpans> scans, const OsemOp
       own.held.emplace(workspace, model.image());
     }
   }
+  model.restrict_to(columns_of(part(options.mask), batch.size()));
   write_start(image_, part(options.initial), static_cast<float>(level), part(options.mask), scratch);
 }
 

@@ -14,7 +14,7 @@ struct ImageLayout {
   int slices;
   int pitch;
 
-  [[nodiscard]] Index size() const { return Index{voxels} * pitch; }
+  [[nodiscard]] constexpr Index size() const { return Index{voxels} * pitch; }
 };
 
 /// From [slices][voxels] to [voxel][pitch], with zeros in the padding, and back.

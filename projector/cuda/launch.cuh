@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "projector/cuda/array_kernels.hpp"
+#include <array>
 
 namespace osem::cuda {
 
@@ -42,12 +43,45 @@ void launch(void (*kernel)(Parameters...), dim3 blocks, dim3 threads, Stream str
 
 inline unsigned blocks_for(Index items, Index per_block) { return static_cast<unsigned>(divide_up(items, per_block)); }
 
+/// {kernel<1>, ..., kernel<Count>}, from make(the width as an integral_constant).
+template <int Count, class Make>
+constexpr auto kernel_widths(Make make) {
+  return [&]<int... Indices>(std::integer_sequence<int, Indices...>) {
+    return std::array{make(std::integral_constant<int, Indices + 1>{})...};
+  }
+  (std::make_integer_sequence<int, Count>{});
+}
+
+/// base + index * stride_bytes, in one instruction. Written out, it becomes several, repeated at every use.
+template <class T>
+__device__ const T* element(const T* base, int index, int stride_bytes = sizeof(T)) {
+  const T* address;
+  asm("mad.wide.s32 %0, %1, %2, %3;" : "=l"(address) : "r"(index), "r"(stride_bytes), "l"(base));
+  __builtin_assume(__isGlobal(address));
+  return address;
+}
+
+inline int tune(const char* name, int usual) { const char* v = std::getenv(name); return v ? std::atoi(v) : usual; }  // TUNE
+
+/// Keeps the assembler from moving instructions across this point, with a branch that is never taken. Left alone, it
+/// puts all of a loop's products first and the loads for the next round last, where nothing hides their latency.
+__device__ inline void keep_order(int not_negative) {
+  asm volatile("{ .reg .pred p; setp.lt.s32 p, %0, 0; @p trap; }" ::"r"(not_negative) : "memory");
+}
+
 /// Neighbouring slices of one voxel or bin, moved by one instruction.
 template <int Width>
 struct alignas(Width * sizeof(float)) Pack {
   float values[Width];
 
   __device__ static Pack load(const float* address) { return *reinterpret_cast<const Pack*>(address); }
+  /// Passes the L1 cache by.
+  __device__ static Pack load_once(const float* address) requires(Width == 4) {
+    Pack pack;
+    float* to = pack.values;
+    asm volatile("ld.global.L1::no_allocate.v4.f32 {%0,%1,%2,%3}, [%4];" : "=f"(to[0]), "=f"(to[1]), "=f"(to[2]), "=f"(to[3]) : "l"(address) : "memory");
+    return pack;
+  }
   __device__ void store(float* address) const { *reinterpret_cast<Pack*>(address) = *this; }
 
   __device__ void add(const Pack& other, float weight = 1) {

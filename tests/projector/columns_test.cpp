@@ -5,6 +5,7 @@
 #include "projector/projection.hpp"
 #include "recon/osem.hpp"
 #include "tests/support/backends.hpp"
+#include "tests/support/camera.hpp"
 
 namespace osem::testing {
 namespace {
@@ -65,6 +66,30 @@ FAST_BACKEND_TEST(columns_match, "attenuation and the axial response match the r
   check_against_reference(with_axial(small, 9), 150, true, 1, backend);
   check_against_reference(with_axial(scanner_tables(5, 4, 10, Rows::narrow), 255), 261, true, 2, backend);
   check_against_reference(with_axial(scanner_tables(7, 30, 24, Rows::tails), 5), 37, true, 1, backend);
+}
+
+FAST_BACKEND_TEST(any_reach, "narrow responses of every reach match the reference, in columns of any length") {
+  for (const auto& [slope, slices] : {std::pair{0.012, 21}, {0.04, 130}, {0.065, 37}, {0.065, 700}}) {
+    SystemGeometry system = circular_orbit(5, slices > 200 ? 7 : 23, GaussianResponse{1.5, slope});
+    system.axial = true;
+    system.grid.voxel_size_mm *= 2;
+    check_against_reference(build_tables(system), slices, true, 2, backend);
+  }
+}
+
+FAST_BACKEND_TEST(masked_columns, "skipping the columns that a mask leaves out changes neither this run nor the next") {
+  const Tables tables = with_axial(scanner_tables(21, 12, 42, Rows::narrow), 5);
+  const Subsets subsets = Subsets::interleaved(12, 3);
+  const Scan scan = make_scan(tables, {random_counts(tables, 9, 1)});
+  const Image mask = cylinder(9, 21, 0, 1);
+  const auto projector = make_projector(tables, subsets, {.backend = backend, .slices = 9});
+  TableModel model(*projector);
+  for (const OsemOptions& options : {OsemOptions{.mask = &mask}, {}, {.algorithm = Algorithm::bsrem, .mask = &mask}}) {
+    CHECK(worst_slice_error(reconstruct({model, scan}, options).image.values(),
+                            reconstruct(*reference(tables, subsets), scan, options).image.values(), 9) < accuracy_tolerance);
+  }
+  const Image x = random_image(tables, 9, 2);
+  CHECK(worst_slice_error(Problem(model, scan).project(x).front(), forward_project(*reference(tables, subsets), x), 9) < 2e-5);
 }
 
 FAST_BACKEND_TEST(columns_repeat, "kept and recomputed attenuation, threads and batches all give the same bits") {

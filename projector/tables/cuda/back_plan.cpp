@@ -42,19 +42,22 @@ BackPlan::BackPlan(const BandedMatrix& matrix, std::span<const std::int32_t> vie
 
 Index BackPlan::longest_window() const { return std::ranges::max(windows, {}, &TileWindow::steps).steps(); }
 
-std::vector<SplitQuad> shifted_quads(const BandedMatrix& matrix) {
-  const Index quads = band_quads(matrix.taps);
-  std::vector<SplitQuad> table(1 + matrix.rows() * 4 * quads);
-#pragma omp parallel for
+std::vector<float> shifted_rows(const BandedMatrix& matrix) {
+  const Index length = 4 * band_quads(matrix.taps);
+  std::vector<float> table(4 + matrix.rows() * 4 * length);
   for (Index copy = 0; copy < matrix.rows() * 4; ++copy) {
-    const auto weight = [&](Index position) {
-      const Index tap = position - copy % 4;
-      return split_bf16(tap >= 0 && tap < matrix.taps ? matrix.weights[copy / 4 * matrix.taps + tap] : 0);
-    };
-    for (Index quad = 0; quad < quads; ++quad) {
-      table[1 + copy * quads + quad] =
-          make_quad(weight(4 * quad), weight(4 * quad + 1), weight(4 * quad + 2), weight(4 * quad + 3));
-    }
+    std::copy_n(&matrix.weights[copy / 4 * matrix.taps], matrix.taps, &table[4 + copy * length + copy % 4]);
+  }
+  return table;
+}
+
+std::vector<SplitQuad> shifted_quads(const BandedMatrix& matrix) {
+  const std::vector<float> rows = shifted_rows(matrix);
+  std::vector<SplitQuad> table(rows.size() / 4);
+#pragma omp parallel for
+  for (std::size_t quad = 0; quad < table.size(); ++quad) {
+    const float* own = &rows[4 * quad];
+    table[quad] = make_quad(split_bf16(own[0]), split_bf16(own[1]), split_bf16(own[2]), split_bf16(own[3]));
   }
   return table;
 }

@@ -50,6 +50,22 @@ constexpr Index band_quads(Index taps) { return divide_up(taps + 3, 4); }
 
 /// A quad of zeros, then each row four times, as [row][first bin mod 4][band_quads], so that any band is read by
 /// aligned 16-byte loads.
+std::vector<float> shifted_rows(const BandedMatrix& matrix);
+/// The same, split for tensor cores.
 std::vector<SplitQuad> shifted_quads(const BandedMatrix& matrix);
+
+/// A band's weights for quad q of the bins are quad origin + q of those, if q - first_quad is within a row.
+struct alignas(8) QuadBand {
+  std::int32_t origin;
+  std::int32_t first_quad;
+
+  static constexpr QuadBand of(int row, int first_bin, int row_quads) {
+    return {1 + (row * 4 + (first_bin & 3)) * row_quads - (first_bin >> 2), first_bin >> 2};
+  }
+
+  [[nodiscard]] constexpr int index(int quad, int row_quads) const {
+    return static_cast<unsigned>(quad - first_quad) < static_cast<unsigned>(row_quads) ? origin + quad : 0;
+  }
+};
 
 }  // namespace osem::cuda

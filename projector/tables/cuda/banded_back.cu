@@ -9,14 +9,6 @@ namespace {
 
 constexpr int block_threads = 256;
 
-template <class Layout>
-struct Sharing {
-  /// With few slices a tile cannot occupy a block, so teams of threads take turns at its views.
-  static constexpr int teams = std::max(1, block_threads / (tile_places * Layout::slice_lanes));
-  static constexpr int team_threads = block_threads / teams;
-  static constexpr int thread_voxels = tile_places * Layout::slice_lanes / team_threads;
-};
-
 /// sum += one band's dot product with its view's sinogram.
 template <class Slices>
 __device__ void add_band(const BackArguments& a, BackEntry entry, const float* sinogram, Slices& sum) {
@@ -44,51 +36,74 @@ __device__ void add_band(const BackArguments& a, BackEntry entry, const float* s
   sum.add(band);
 }
 
+__device__ const BackEntry* tile_entries(const BackArguments& a, int view) {
+  return a.entries + (Index{blockIdx.z + view} * a.tiles.count() + blockIdx.x) * tile_places;
+}
+
 /// A block owns a tile of 32 voxels, so the bins that they share come from the L1 cache. A thread owns a few slices of
-/// one to four voxels and walks the views. Teams, if any, reduce in shared memory, in a fixed order.
+/// one to four voxels and walks the views.
 template <class Layout>
 __global__ void __launch_bounds__(block_threads) banded_kernel(const BackArguments a) {
-  using Slices = typename Layout::Slices;
-  using Share = Sharing<Layout>;
-  const int tile = blockIdx.x;
-  const int team = threadIdx.x / Share::team_threads;
-  const int member = threadIdx.x % Share::team_threads;
-  const int place = member / Layout::slice_lanes * Share::thread_voxels;
-  const int slice = blockIdx.y * Layout::slices + member % Layout::slice_lanes * Layout::width;
-  const auto tile_entries = [&](int view) {
-    return a.entries + (Index{blockIdx.z + view} * a.tiles.count() + tile) * tile_places;
-  };
+  constexpr int thread_voxels = tile_places * Layout::slice_lanes / block_threads;
+  const int place = threadIdx.x / Layout::slice_lanes * thread_voxels;
+  const int slice = blockIdx.y * Layout::slices + threadIdx.x % Layout::slice_lanes * Layout::width;
   if (threadIdx.x < 2 * a.views) {
-    prefetch(tile_entries(threadIdx.x / 2) + threadIdx.x % 2 * 16);
+    prefetch(tile_entries(a, threadIdx.x / 2) + threadIdx.x % 2 * 16);
   }
   await_previous_kernel();
 
-  Slices sums[Share::thread_voxels][1] = {};
-  for (int view = team; view < a.views && slice < a.pitch; view += Share::teams) {
+  typename Layout::Slices sums[thread_voxels][1] = {};
+  for (int view = 0; view < a.views && slice < a.pitch; ++view) {
     const float* sinogram = a.sinograms.values + (blockIdx.z + view) * a.sinograms.view_stride + slice;
 #pragma unroll
-    for (int i = 0; i < Share::thread_voxels; ++i) {
-      add_band(a, tile_entries(view)[place + i], sinogram, sums[i][0]);
+    for (int i = 0; i < thread_voxels; ++i) {
+      add_band(a, tile_entries(a, view)[place + i], sinogram, sums[i][0]);
     }
   }
-
-  if constexpr (Share::teams > 1) {
-    __shared__ SharedMemory<Slices[Share::teams][Share::team_threads]> shares;
-    shares[team][member] = sums[0][0];
-    __syncthreads();
-    if (team > 0) {
-      return;
-    }
-    for (int other = 1; other < Share::teams; ++other) {
-      sums[0][0].add(shares[other][member]);
-    }
-  }
-  int voxels[Share::thread_voxels];
+  int voxels[thread_voxels];
 #pragma unroll
-  for (int i = 0; i < Share::thread_voxels; ++i) {
-    voxels[i] = sink_voxel(a, tile, place + i);
+  for (int i = 0; i < thread_voxels; ++i) {
+    voxels[i] = sink_voxel(a, blockIdx.x, place + i);
   }
   store_sums(a.sink, sums, voxels, slice, 0, a.pitch);
+}
+
+/// A block owns a tile in one slice. Four threads share a voxel's taps, and add up their shares at the end. The plan is
+/// fetched into shared memory while the kernel before this one runs.
+__global__ void __launch_bounds__(4 * tile_places) one_slice_kernel(const BackArguments a) {
+  __shared__ SharedMemory<BackEntry[most_pass_views][tile_places]> entries;
+#pragma unroll
+  for (int round = 0; round < most_pass_views / 4; ++round) {
+    if (const int view = 4 * round + threadIdx.x / tile_places; view < a.views) {
+      entries[view][threadIdx.x % tile_places] = tile_entries(a, view)[threadIdx.x % tile_places];
+    }
+  }
+  __syncthreads();
+  await_previous_kernel();
+
+  const auto bin_bytes = static_cast<int>(a.sinograms.bin_stride * sizeof(float));
+  Pack<1> sum[1][1] = {};
+  for (int tap = threadIdx.x % 4 * 4; tap < a.row_stride; tap += run_taps) {
+    float part = 0;
+#pragma unroll 8
+    for (int view = 0; view < a.views; ++view) {
+      const auto [row, first] = entries[view][threadIdx.x / 4];
+      const auto weights = Pack<4>::load(element(a.weights + tap, row, a.row_stride * sizeof(float)));
+      const float* sinogram = a.sinograms.values + (blockIdx.z + view) * a.sinograms.view_stride + blockIdx.y;
+#pragma unroll
+      for (int i = 0; i < 4; ++i) {
+        const int bin = first + tap + i;
+        part = fmaf(static_cast<unsigned>(bin) < static_cast<unsigned>(a.bins) ? *element(sinogram, bin, bin_bytes) : 0, weights.values[i], part);
+      }
+    }
+    sum[0][0].values[0] += part;
+  }
+  for (int distance = 1; distance < 4; distance *= 2) {
+    sum[0][0].values[0] += __shfl_xor_sync(whole_warp, sum[0][0].values[0], distance);
+  }
+  if (threadIdx.x % 4 == 0) {
+    store_sums(a.sink, sum, {sink_voxel(a, blockIdx.x, threadIdx.x / 4)}, blockIdx.y, 0, a.pitch);
+  }
 }
 
 }  // namespace
@@ -96,7 +111,11 @@ __global__ void __launch_bounds__(block_threads) banded_kernel(const BackArgumen
 void back_banded(const BackArguments& arguments, Lanes lanes, Stream stream) {
   with_layout(lanes, [&]<class Layout>(Layout) {
     const dim3 blocks(arguments.tiles.count(), blocks_for(arguments.pitch, Layout::slices), arguments.images);
-    launch(banded_kernel<Layout>, blocks, block_threads, stream, arguments);
+    if constexpr (Layout::slices == 1) {
+      launch(one_slice_kernel, blocks, 4 * tile_places, stream, arguments);
+    } else {
+      launch(banded_kernel<Layout>, blocks, block_threads, stream, arguments);
+    }
   });
 }
 

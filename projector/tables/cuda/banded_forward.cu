@@ -22,14 +22,15 @@ struct Place {
   int first_slice;
   int slice;
   int warp = threadIdx.x / warp_lanes;
-  int voxel_lane = threadIdx.x % warp_lanes / Layout::slice_lanes;
+  int voxel_lane = threadIdx.x % warp_lanes / (warp_lanes / Layout::voxel_lanes);
+  int first_tap = threadIdx.x % Layout::tap_lanes * Layout::lane_taps;
 };
 
 /// A warp sums the voxels of one stretch into the 16 bins from `bin` on. Its voxel lanes take turns along the stretch
 /// and add up their shares at the end, so that each of them returns the whole sums.
 template <class Layout>
 __device__ void sum_run(const ForwardArguments& a, const Place<Layout>& place, Stretch stretch, int bin,
-                        typename Layout::Slices (&sums)[run_taps]) {
+                        typename Layout::Slices (&sums)[Layout::lane_taps]) {
   const ForwardEntry* entries = a.entries + Index{place.view} * a.voxels;
   for (int index = stretch.begin + threadIdx.x % warp_lanes * 16; index < stretch.end; index += warp_lanes * 16) {
     prefetch(entries + index);
@@ -42,8 +43,8 @@ __device__ void sum_run(const ForwardArguments& a, const Place<Layout>& place, S
     const ForwardEntry entry = entries[index];
     const auto activity = Layout::Slices::load(image + Index{entry.voxel} * a.pitch);
 #pragma unroll
-    for (int tap = 0; tap < run_taps; tap += 4) {
-      const auto weights = Pack<4>::load(a.weights + (entry.origin + bin) + tap);
+    for (int tap = 0; tap < Layout::lane_taps; tap += 4) {
+      const auto weights = Pack<4>::load(a.weights + (entry.origin + bin + place.first_tap) + tap);
 #pragma unroll
       for (int i = 0; i < 4; ++i) {
         sums[tap + i].add(activity, weights.values[i]);
@@ -51,9 +52,9 @@ __device__ void sum_run(const ForwardArguments& a, const Place<Layout>& place, S
     }
   }
 #pragma unroll
-  for (int distance = Layout::slice_lanes; distance < warp_lanes; distance *= 2) {
+  for (int distance = warp_lanes / Layout::voxel_lanes; distance < warp_lanes; distance *= 2) {
 #pragma unroll
-    for (int i = 0; i < run_taps * Layout::width; ++i) {
+    for (int i = 0; i < Layout::lane_taps * Layout::width; ++i) {
       float& value = sums[i / Layout::width].values[i % Layout::width];
       value += __shfl_xor_sync(whole_warp, value, distance);
     }
@@ -63,34 +64,39 @@ __device__ void sum_run(const ForwardArguments& a, const Place<Layout>& place, S
 /// A warp owns one first bin and keeps its 16 sums a slice in registers. The block's 8 warps, on neighbouring bins,
 /// reduce into one window in shared memory, in a fixed order. Each voxel is read once for every 16 of its taps.
 template <class Layout>
-__global__ void __launch_bounds__(block_warps* warp_lanes, 2) banded_kernel(const ForwardArguments a) {
+__global__ void __launch_bounds__(block_warps* warp_lanes, Layout::slices == 1 ? 6 : 2) banded_kernel(const ForwardArguments a) {
   using Slices = typename Layout::Slices;
-  __shared__ SharedMemory<Slices[window_bins][Layout::slice_lanes]> window;
+  // With one slice, each warp has a column of its own in it.
+  constexpr int columns = Layout::slices == 1 ? block_warps : Layout::slice_lanes;
+  __shared__ SharedMemory<Slices[window_bins][columns]> window;
   const Place<Layout> place(a);
   const int run = blockIdx.x * block_warps + place.warp;
   const Stretch stretch = a.stretches[(Index{place.view} * a.regions + blockIdx.z) * gridDim.x * block_warps + run];
 
-  Slices sums[run_taps] = {};
-  sum_run(a, place, stretch, a.windows.origin + run, sums);
-
-  for (int cell = threadIdx.x; cell < window_bins * Layout::slice_lanes; cell += blockDim.x) {
-    window[cell / Layout::slice_lanes][cell % Layout::slice_lanes] = {};
+  for (int cell = threadIdx.x; cell < window_bins * columns; cell += blockDim.x) {
+    window[cell / columns][cell % columns] = {};
   }
   __syncthreads();
+  Slices sums[Layout::lane_taps] = {};
+  sum_run(a, place, stretch, a.windows.origin + run, sums);
 #pragma unroll
-  for (int tap = 0; tap < run_taps; ++tap) {
+  for (int tap = 0; tap < Layout::lane_taps; ++tap) {
     if (place.voxel_lane == 0) {
-      window[place.warp + tap][threadIdx.x % Layout::slice_lanes].add(sums[tap]);
+      window[place.warp + place.first_tap + tap][Layout::slices == 1 ? place.warp : threadIdx.x % columns].add(sums[tap]);
     }
-    __syncthreads();
+    if (Layout::slices > 1 || tap == Layout::lane_taps - 1) {
+      __syncthreads();
+    }
   }
 
   const Index first_row = (Index{blockIdx.z} * gridDim.x + blockIdx.x) * window_bins;
-  for (int row = threadIdx.x / Layout::slice_lanes; row < window_bins; row += blockDim.x / Layout::slice_lanes) {
-    if (place.slice < a.pitch) {
-      window[row][threadIdx.x % Layout::slice_lanes].store(
-          a.sums + ((first_row + row) * a.views + place.view) * a.pitch + place.slice);
+  for (int row = threadIdx.x / Layout::slice_lanes; row < window_bins && place.slice < a.pitch; row += blockDim.x / Layout::slice_lanes) {
+    Slices total = window[row][threadIdx.x % Layout::slice_lanes];
+#pragma unroll
+    for (int other = 1; other < columns / Layout::slice_lanes; ++other) {
+      total.add(window[row][other]);
     }
+    total.store(a.sums + ((first_row + row) * a.views + place.view) * a.pitch + place.slice);
   }
 }
 
@@ -103,12 +109,12 @@ __global__ void __launch_bounds__(block_warps* warp_lanes, 2) histogram_kernel(c
   const Stretch stretch = exists ? a.stretches[Index{place.view} * a.windows.count + run] : Stretch{};
   const int rank = a.windows.stride;
 
-  typename Layout::Slices sums[run_taps] = {};
+  typename Layout::Slices sums[Layout::lane_taps] = {};
   sum_run(a, place, stretch, run * rank, sums);
 #pragma unroll
-  for (int tap = 0; tap < run_taps; ++tap) {
-    if (exists && tap < rank && place.voxel_lane == 0 && place.slice < a.pitch) {
-      sums[tap].store(a.sums + (Index{run * rank + tap} * a.views + place.view) * a.pitch + place.slice);
+  for (int i = 0; i < Layout::lane_taps; ++i) {
+    if (const int tap = place.first_tap + i; exists && tap < rank && place.voxel_lane == 0 && place.slice < a.pitch) {
+      sums[i].store(a.sums + (Index{run * rank + tap} * a.views + place.view) * a.pitch + place.slice);
     }
   }
 }

@@ -10,9 +10,9 @@ constexpr int block_threads = 128;
 
 /// Adds four bins' totals over the regions and the windows that cover them, in a fixed order.
 template <int Width>
-__device__ void add_windows(const BinArguments& a, int bin, int slice, Pack<Width> (&totals)[4]) {
+__device__ void add_sums(const BinArguments& a, int bin, int slice, Pack<Width> (&totals)[4]) {
   constexpr int most_overlap = window_bins / window_runs;
-  const auto& [sums, stretches, windows, regions] = a.forward;
+  const auto& [sums, stretches, windows, regions] = a.windows;
   const Index columns = Index{a.views} * a.pitch;
   const int last = (bin - windows.origin) / windows.stride;
   const int last_row = bin - windows.origin - last * windows.stride;
@@ -45,9 +45,32 @@ __device__ void add_windows(const BinArguments& a, int bin, int slice, Pack<Widt
   }
 }
 
+/// Adds a bin's total over the rays that reach it, in a fixed order.
 template <int Width>
-__device__ void store_bins(const Sinograms& out, int quad, int slice, const Pack<Width> (&bins)[4]) {
-  if (out.split) {
+__device__ void add_sums(const BinArguments& a, int bin, int slice, Pack<Width> (&totals)[1]) {
+  constexpr int at_once = 10;
+  const auto& [sums, rays, reach] = a.rays;
+  const int middle = blockIdx.y * (a.scan.bins + 2 * reach) + reach + bin;
+#pragma unroll 1
+  for (int first = -reach; first <= reach; first += at_once) {
+    Pack<Width> parts[at_once];
+#pragma unroll
+    for (int k = 0; k < at_once; ++k) {
+      const int offset = first + k;
+      const bool written = offset <= reach && abs(offset) <= rays[middle - offset].reach;
+      const Index row = Index{middle - offset} * (2 * reach + 1) + outward_index(offset);
+      parts[k] = written ? Pack<Width>::load(sums + row * a.pitch + slice) : Pack<Width>{};
+    }
+#pragma unroll
+    for (const Pack<Width>& part : parts) {
+      totals[0].add(part);
+    }
+  }
+}
+
+template <int Width, int Bins>
+__device__ void store_bins(const Sinograms& out, int quad, int slice, const Pack<Width> (&bins)[Bins]) {
+  if constexpr (Bins == 4) if (out.split) {
     auto* view = reinterpret_cast<SplitQuad*>(out.values) + blockIdx.y * out.view_stride;
 #pragma unroll
     for (int k = 0; k < Width; ++k) {
@@ -57,19 +80,19 @@ __device__ void store_bins(const Sinograms& out, int quad, int slice, const Pack
     return;
   }
 #pragma unroll
-  for (int i = 0; i < 4; ++i) {
-    bins[i].store(out.values + (blockIdx.y * out.view_stride + (4 * quad + i) * out.bin_stride + slice));
+  for (int i = 0; i < Bins; ++i) {
+    bins[i].store(out.values + (blockIdx.y * out.view_stride + (Bins * quad + i) * out.bin_stride + slice));
   }
 }
 
-/// A thread owns four bins of a few slices. It reads its part of the scan while forward projection is still running.
-template <int Width>
+/// A thread owns one or four bins of a few slices. It reads its part of the scan while forward projection is still running.
+template <int Width, int Bins>
 __global__ void __launch_bounds__(block_threads) bin_kernel(const BinArguments a) {
   const DeviceScan& scan = a.scan;
   const int item = (blockIdx.x * block_threads + threadIdx.x) * Width;
   const int quad = item / a.pitch;
   const int slice = item % a.pitch;
-  const int first_bin = a.order[blockIdx.y] * scan.bins + 4 * quad;
+  const int first_bin = a.order[blockIdx.y] * scan.bins + Bins * quad;
   const auto scan_index = [&](int i) { return Index{first_bin + i} * scan.pitch + slice; };
   const auto read = [&](const float* values, int i, float otherwise) {
     Pack<Width> pack;
@@ -77,35 +100,35 @@ __global__ void __launch_bounds__(block_threads) bin_kernel(const BinArguments a
     for (float& value : pack.values) {
       value = otherwise;
     }
-    return values != nullptr && 4 * quad + i < scan.bins ? Pack<Width>::load(values + scan_index(i)) : pack;
+    return values != nullptr && Bins * quad + i < scan.bins ? Pack<Width>::load(values + scan_index(i)) : pack;
   };
 
-  Pack<Width> measured[4];
-  Pack<Width> additive[4];
-  Pack<Width> efficiency[4];
+  Pack<Width> measured[Bins];
+  Pack<Width> additive[Bins];
+  Pack<Width> efficiency[Bins];
 #pragma unroll
-  for (int i = 0; i < 4; ++i) {
+  for (int i = 0; i < Bins; ++i) {
     measured[i] = read(scan.measured, i, 0);
     additive[i] = read(scan.additive, i, 0);
     efficiency[i] = read(scan.slice_normalization, i, 1);
-    const float shared = 4 * quad + i < scan.bins ? bin_efficiency<float>(scan.normalization[first_bin + i]) : 0;
+    const float shared = Bins * quad + i < scan.bins ? bin_efficiency<float>(scan.normalization[first_bin + i]) : 0;
 #pragma unroll
     for (float& value : efficiency[i].values) {
       value = scan.slice_normalization != nullptr ? shared * bin_efficiency<float>(value) : shared;
     }
   }
   await_previous_kernel();
-  if (quad >= sinogram_quads(scan.bins)) {
+  if (Bins * quad >= 4 * sinogram_quads(scan.bins)) {
     return;
   }
 
-  Pack<Width> bins[4] = {};
-  if ((a.step == BinStep::ratio || a.step == BinStep::project) && 4 * quad < scan.bins) {
-    add_windows(a, 4 * quad, slice, bins);
+  Pack<Width> bins[Bins] = {};
+  if ((a.step == BinStep::ratio || a.step == BinStep::project) && Bins * quad < scan.bins) {
+    add_sums(a, Bins * quad, slice, bins);
   }
   const auto each = [&](auto formula) {
 #pragma unroll
-    for (int n = 0; n < 4 * Width; ++n) {
+    for (int n = 0; n < Bins * Width; ++n) {
       const auto at = [n](const Pack<Width>* packs) { return packs[n / Width].values[n % Width]; };
       bins[n / Width].values[n % Width] =
           at(efficiency) * formula(at(bins), at(efficiency), at(measured), at(additive));
@@ -125,8 +148,8 @@ __global__ void __launch_bounds__(block_threads) bin_kernel(const BinArguments a
     case BinStep::project:
       each([](float sum, float, float, float) { return sum; });
 #pragma unroll
-      for (int i = 0; i < 4; ++i) {
-        if (4 * quad + i < scan.bins) {
+      for (int i = 0; i < Bins; ++i) {
+        if (Bins * quad + i < scan.bins) {
           bins[i].store(scan.projections + scan_index(i));
         }
       }
@@ -138,10 +161,10 @@ __global__ void __launch_bounds__(block_threads) bin_kernel(const BinArguments a
 }  // namespace
 
 void process_bins(const BinArguments& arguments, Lanes lanes, Stream stream) {
-  const int width = lanes == Lanes::one_slice ? 1 : 2;
-  const dim3 blocks(blocks_for(sinogram_quads(arguments.scan.bins) * arguments.pitch, block_threads * width),
-                    arguments.views);
-  launch(width == 1 ? bin_kernel<1> : bin_kernel<2>, blocks, block_threads, stream, arguments);
+  const bool has_rays = arguments.rays.sums != nullptr;
+  const int values = has_rays || lanes == Lanes::one_slice ? 4 : 8;
+  const dim3 blocks(blocks_for(4 * sinogram_quads(arguments.scan.bins) * arguments.pitch, block_threads * values), arguments.views);
+  launch(has_rays ? bin_kernel<4, 1> : values == 4 ? bin_kernel<1, 4> : bin_kernel<2, 4>, blocks, block_threads, stream, arguments);
 }
 
 }  // namespace osem::cuda

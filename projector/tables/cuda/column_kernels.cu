@@ -1,4 +1,5 @@
-// Work along a column, which is one voxel of every slice: attenuation and the axial response. A thread owns a few
+// Attenuation and the axial response for plans that are not separable: both act along a column, which is one voxel of
+// every slice, and turn the image into each view's own. A thread owns a few
 // slices of one voxel. Its neighbours' slices come through the L1 cache, so a column may be of any length.
 #include <array>
 
@@ -8,32 +9,6 @@ namespace osem::cuda {
 namespace {
 
 constexpr int block_threads = 256;
-constexpr int ray_threads = 512;
-
-/// A block takes a tile of voxels in one view, whose rays run side by side and so share mu through the L1 cache.
-template <int Width>
-__global__ void __launch_bounds__(ray_threads) attenuation_kernel(const AttenuationArguments a) {
-  await_previous_kernel();
-  const int slot = a.first_slot + blockIdx.y;
-  const int view = a.order != nullptr ? a.order[slot] : slot;
-  const int packs = a.pitch / Width;
-  for (int item = threadIdx.x; item < tile_places * packs; item += ray_threads) {
-    const int voxel = a.tiles.voxel(blockIdx.x, item / packs);
-    const int slice = item % packs * Width;
-    if (voxel < 0) {
-      continue;
-    }
-    Pack<Width> integral{};
-    a.rays.trace(view, voxel, [&](int crossed, float length_cm) {
-      integral.add(Pack<Width>::load(a.mu + slice + Index{crossed} * a.pitch), length_cm);
-    });
-#pragma unroll
-    for (float& value : integral.values) {
-      value = expf(-value);
-    }
-    integral.store(a.factors + (Index{blockIdx.y} * a.rays.nx * a.rays.ny + voxel) * a.pitch + slice);
-  }
-}
 
 /// A thread's slices, in one view of the pass.
 template <int Width>
@@ -142,11 +117,6 @@ __global__ void __launch_bounds__(block_threads) gather_kernel(const ColumnArgum
 int pack_width(Lanes lanes) { return lanes == Lanes::one_slice ? 1 : 4; }
 
 }  // namespace
-
-void compute_attenuation(const AttenuationArguments& arguments, Index views, Lanes lanes, Stream stream) {
-  launch(pack_width(lanes) == 1 ? attenuation_kernel<1> : attenuation_kernel<4>,
-         dim3(arguments.tiles.count(), static_cast<unsigned>(views)), ray_threads, stream, arguments);
-}
 
 void spread_columns(const ColumnArguments& arguments, const float* image, Lanes lanes, Stream stream) {
   const dim3 blocks(blocks_for(arguments.layout.size(), block_threads * pack_width(lanes)), arguments.views);

@@ -13,9 +13,13 @@ CudaPlan::CudaPlan(const Factors& factors, const Subsets& planned_subsets, const
       attenuation_cache_bytes(options.attenuation_cache_bytes),
       device(options.device),
       strategy(factors, subsets, options, device.hardware()),
-      first(device, factors.first, subsets.order(), strategy),
       normalization(device, factors.first.tables.normalization()),
       order(device, subsets.order()) {
+  if (auto plan = options.path == KernelPath::automatic && !std::getenv("OLD") ? plan_separable(factors.first, subsets.order()) : std::nullopt) {
+    separable.emplace(device, factors.first, std::move(*plan));
+    return;
+  }
+  first.emplace(device, factors.first, subsets.order(), strategy);
   if (shape.axial_taps > 0) {
     axial.emplace(device, factors.first.tables, AxialPlan(factors.first.tables));
   }
@@ -25,8 +29,8 @@ CudaPlan::CudaPlan(const Factors& factors, const Subsets& planned_subsets, const
 }
 
 std::string CudaPlan::description() const {
-  const char* kernels = "banded";
-  if (last().forward.uses_tensor_cores()) {
+  const char* kernels = separable ? "separable" : "banded";
+  if (!separable && last().forward.uses_tensor_cores()) {
     kernels = last().back.uses_tensor_cores() ? "tensor cores" : "tensor cores forward, banded back";
   }
   return text(device.name(), ", ", basis ? text("low rank ", rank, ", ") : "", kernels);

@@ -5,6 +5,7 @@
 
 #include "projector/tables/cuda/axial_plan.hpp"
 #include "projector/tables/cuda/device_matrix.hpp"
+#include "projector/tables/cuda/separable_matrix.hpp"
 
 namespace osem::cuda {
 
@@ -27,7 +28,9 @@ struct CudaPlan {
   CudaPlan(const Factors& factors, const Subsets& planned_subsets, const ProjectorOptions& options);
 
   /// The matrix that meets the detector.
-  [[nodiscard]] const DeviceMatrix& last() const { return basis ? *basis : first; }
+  [[nodiscard]] const DeviceMatrix& last() const { return basis ? *basis : *first; }
+  /// A batch's slices are padded to a multiple of this.
+  [[nodiscard]] int pitch_step() const { return separable ? 16 : strategy.pitch_step(); }
   [[nodiscard]] std::string description() const;
 
   TableShape shape;
@@ -36,7 +39,8 @@ struct CudaPlan {
   std::optional<Index> attenuation_cache_bytes;
   Device device;
   Strategy strategy;
-  DeviceMatrix first;
+  std::optional<SeparableMatrix> separable;  ///< If there is one, there are none of the next three.
+  std::optional<DeviceMatrix> first;
   std::optional<DeviceMatrix> basis;
   std::optional<DeviceAxial> axial;
   DeviceArray<float> normalization;

@@ -24,19 +24,19 @@ class CudaOperator final : public Operator {
   void forward(Index subset, const Array& x, std::span<Array> y) override {
     DeviceScan scan = factors();
     scan.projections = y.front().data();
-    projector_.forward(subset, x.data(), pitch_, BinStep::project, scan);
+    projector_.forward(subset, x.data(), pitch_, BinStep::project, scan, Columns::all);
   }
 
   void back(Index subset, std::span<const Array> y, Array& x) override {
     DeviceScan scan = factors();
     scan.measured = y.front().data();
     projector_.prepare(subset, pitch_, BinStep::weigh, scan);
-    add_back(subset, x);
+    add_back(subset, x, Columns::all);
   }
 
   void correct(Index subset, const Array& x, std::span<const Measured> y, Array& correction) override {
     divide_counts(subset, x, y.front());
-    add_back(subset, correction);
+    add_back(subset, correction, Columns::wanted);
   }
 
   void update(Index subset, Array& x, std::span<const Measured> y) override {
@@ -44,15 +44,17 @@ class CudaOperator final : public Operator {
         .image = x.data(), .inverse_sensitivity = sensitivities().inverse[subset].data(), .per_slice = per_slice()};
     const std::shared_ptr<void> spare = workspace().take(image().size() * Index{sizeof(float)});
     divide_counts(subset, x, y.front());
-    projector_.back(subset, pitch_, sink, static_cast<float*>(spare.get()));
+    projector_.back(subset, pitch_, sink, static_cast<float*>(spare.get()), Columns::wanted);
   }
+
+  void restrict_to(std::span<const std::uint8_t> columns) override { projector_.restrict_to(columns); }
 
   /// Back-projects the efficiencies: of every slice if they differ, else of one.
   Array sensitivity(Index subset) override {
     Array sums(workspace(), per_slice() ? image() : image().with_slices(1));
     const auto pitch = static_cast<int>(sums.layout().pitch());
     projector_.prepare(subset, pitch, BinStep::efficiency, factors());
-    projector_.back(subset, pitch, {sums.data()}, sums.data());
+    projector_.back(subset, pitch, {sums.data()}, sums.data(), Columns::all);
     if (per_slice()) {
       return sums;
     }
@@ -77,11 +79,11 @@ class CudaOperator final : public Operator {
     DeviceScan scan = factors();
     scan.measured = y.counts.data();
     scan.additive = y.additive ? y.additive->data() : nullptr;
-    projector_.forward(subset, x.data(), pitch_, BinStep::ratio, scan);
+    projector_.forward(subset, x.data(), pitch_, BinStep::ratio, scan, Columns::wanted);
   }
 
-  void add_back(Index subset, Array& x) {
-    projector_.back(subset, pitch_, {.image = x.data(), .carried = x.data()}, x.data());
+  void add_back(Index subset, Array& x, Columns columns) {
+    projector_.back(subset, pitch_, {.image = x.data(), .carried = x.data()}, x.data(), columns);
   }
 
   const CudaPlan& system_;
@@ -104,7 +106,7 @@ class CudaProjector final : public Projector {
   [[nodiscard]] std::string description() const override { return text("cuda (", system_.description(), ")"); }
 
   [[nodiscard]] Index batch_slices(Index slices) const override {
-    const Index step = system_.strategy.pitch_step();
+    const Index step = system_.pitch_step();
     const Index fitting = std::max(step, fitting_slices_ / step * step);
     // A stack that needs several batches anyway takes the size that one warp of back projection holds.
     const Index most = slices <= most_batch_slices ? most_batch_slices : most_back_slices;
@@ -115,13 +117,15 @@ class CudaProjector final : public Projector {
     const Index lane = Index{sizeof(float)} * round_up(slices, packing().step);
     const Index image = lane * system_.shape.voxels();
     const Index scan = lane * system_.shape.views * system_.shape.bins;
-    const Index pass = system_.strategy.pass_views() * image;
-    const Index all_views = system_.shape.views * image;
-    const bool keeps = factors.attenuation && all_views <= system_.attenuation_cache_bytes.value_or(all_views);
-    const bool has_columns = factors.attenuation || system_.axial;
+    const Index view = factors.attenuation ? Attenuation::view_bytes(system_, lane / Index{sizeof(float)}) : 0;
+    const Index all_views = system_.shape.views * view;
+    const bool keeps = all_views <= system_.attenuation_cache_bytes.value_or(all_views);
+    const bool has_columns = factors.attenuation || system_.shape.axial_taps > 0;
+    const Index view_image = has_columns && !system_.separable ? image : 0;
     return {.kept = lane * SubsetProjector::floats_per_slice(system_) + (factors.slice_normalization ? scan : 0) +
-                    (keeps ? all_views : 0) + (factors.attenuation ? image : 0),
-            .borrowed = image + (has_columns ? pass : 0) + (factors.attenuation && !keeps ? pass : 0),
+                    (keeps ? all_views : 0) + (factors.attenuation ? image + image / slices : 0) +
+                    (system_.separable ? system_.separable->restriction_bytes() : 0),
+            .borrowed = image + system_.strategy.pass_views() * (view_image + (keeps ? 0 : view)),
             .image = image,
             .scan = scan,
             .is_on_gpu = true,
@@ -142,7 +146,7 @@ class CudaProjector final : public Projector {
   }
 
  private:
-  [[nodiscard]] Packing packing() const { return {.step = system_.strategy.pitch_step()}; }
+  [[nodiscard]] Packing packing() const { return {.step = system_.pitch_step()}; }
 
   CudaPlan system_;
   Index fitting_slices_ = 0;

@@ -6,6 +6,7 @@
 #include "projector/cuda/array_kernels.hpp"
 #include "projector/tables/cuda/strategy.hpp"
 #include "projector/tables/plan/rays.hpp"
+#include "projector/tables/cuda/separable_plan.hpp"
 
 namespace osem::cuda {
 
@@ -87,6 +88,13 @@ struct WindowSums {
   int regions;
 };
 
+/// What the separable kernel leaves instead: [view][ray][outward index of the bin][pitch], up to each ray's reach.
+struct RaySums {
+  const float* sums;
+  const Ray* rays;
+  int reach;
+};
+
 /// Arrays of [view][bin][pitch]. Those that a step does not use, or that a scan lacks, are null. A launch reads them
 /// before it waits for the kernel before it, so that kernel must not be the one that writes them.
 struct DeviceScan {
@@ -101,7 +109,8 @@ struct DeviceScan {
 
 struct BinArguments {
   BinStep step;
-  WindowSums forward;
+  WindowSums windows;
+  RaySums rays;  ///< If there are any, the windows are not read.
   DeviceScan scan;
   Sinograms sinograms;
   const std::int32_t* order;  ///< The pass's views.
@@ -114,17 +123,29 @@ constexpr Index sinogram_quads(Index bins) { return round_up(divide_up(bins, 4) 
 
 void process_bins(const BinArguments& arguments, Lanes lanes, Stream stream);
 
+/// A voxel's attenuation in a view is 2^-(code * step). That halves its memory, and errs at random by up to 8e-6 of the
+/// column's largest integral.
+struct CodedAttenuation {
+  std::uint16_t* codes;  ///< [view][voxel][pitch]
+  float* steps;          ///< [view][voxel]
+};
+
 struct AttenuationArguments {
   Rays rays;
   TileGrid tiles;
   const std::int32_t* order;  ///< Each slot's view; null if slot i is view i.
   int first_slot;
-  const float* mu;  ///< [voxel][pitch]
-  float* factors;   ///< [slot from the first on][voxel][pitch]
+  Index first_column;  ///< Where that slot starts in the results.
+  const float* mu;     ///< [voxel][pitch]
+  const float* highest_mu;
+  float* factors;  ///< Null for codes.
+  CodedAttenuation coded;
   int pitch;
 };
 
-void compute_attenuation(const AttenuationArguments& arguments, Index views, Lanes lanes, Stream stream);
+/// Of each column.
+void find_highest(const float* image, ImageLayout layout, float* highest, Stream stream);
+void compute_attenuation(const AttenuationArguments& arguments, Index views, Stream stream);
 
 struct ColumnArguments {
   ImageLayout layout;

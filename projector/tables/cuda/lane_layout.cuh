@@ -11,7 +11,10 @@ struct LaneLayout {
   static constexpr int width = Choice == Lanes::one_slice ? 1 : 4;
   static constexpr int slices = Choice == Lanes::one_slice ? 1 : Choice == Lanes::slices_32 ? 32 : 128;
   static constexpr int slice_lanes = slices / width;
-  static constexpr int voxel_lanes = warp_lanes / slice_lanes;
+  /// With one slice, four lanes share a voxel's taps, so that one access to the cache fetches them all.
+  static constexpr int tap_lanes = Choice == Lanes::one_slice ? 4 : 1;
+  static constexpr int voxel_lanes = warp_lanes / slice_lanes / tap_lanes;
+  static constexpr int lane_taps = run_taps / tap_lanes;
   using Slices = Pack<width>;
 };
 

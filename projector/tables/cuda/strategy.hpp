@@ -11,7 +11,7 @@ namespace osem::cuda {
 
 /// How the float32 kernels share a warp between slices and voxels.
 enum class Lanes {
-  one_slice,  ///< 32 voxels.
+  one_slice,  ///< 8 voxels, with 4 taps a lane.
   slices_32,  ///< 4 voxels, with 4 slices a lane.
   slices_128,
 };

@@ -10,12 +10,6 @@ constexpr int block_warps = 4;
 constexpr int group_slices = 16;
 constexpr int most_groups = most_back_slices / group_slices;
 
-/// A voxel's weights for quad q of the detector are weight_quads[origin + q], if q - first_quad is within a row.
-struct alignas(8) QuadBand {
-  int origin;
-  int first_quad;
-};
-
 /// A tile's part of the plan, for all the views of the pass.
 struct alignas(16) TilePlan {
   QuadBand bands[most_pass_views][tile_places];
@@ -41,7 +35,7 @@ __device__ int load_plan(const BackArguments& a, int tile, TilePlan& plan) {
 #pragma unroll
   for (int view = 0; view < most_pass_views; ++view) {
     const auto [row, first] = own[view];
-    plan.bands[view][lane] = {1 + (row * 4 + (first & 3)) * a.row_stride - (first >> 2), first >> 2};
+    plan.bands[view][lane] = QuadBand::of(row, first, a.row_stride);
   }
   __syncwarp();
   for (int distance = 1; distance < warp_lanes; distance *= 2) {
@@ -80,9 +74,7 @@ __global__ void __launch_bounds__(block_warps* warp_lanes, Groups <= 4 ? 3 : 2) 
     const int quad = rest.first_quad + t;
 #pragma unroll
     for (int i = 0; i < 4; ++i) {
-      const QuadBand band = plan.bands[view][4 * g + i];
-      const bool inside = static_cast<unsigned>(quad - band.first_quad) < static_cast<unsigned>(a.row_stride);
-      next_weights[i] = load_now(a.weight_quads + (inside ? band.origin + quad : 0));
+      next_weights[i] = load_now(a.weight_quads + plan.bands[view][4 * g + i].index(quad, a.row_stride));
     }
     row = reinterpret_cast<const SplitQuad*>(a.sinograms.values) +
           ((blockIdx.z + view) * a.sinograms.view_stride + quad_offset(quad, slice + g, a.sinograms.bin_stride));
@@ -140,7 +132,7 @@ constexpr auto kernels = kernel_widths<most_groups>([](auto groups) { return ten
 
 void back_tensor(const BackArguments& arguments, Stream stream) {
   const Index all_groups = arguments.pitch / group_slices;
-  const dim3 blocks(blocks_for(arguments.tiles.count(), block_warps), blocks_for(all_groups, most_groups),
+  const dim3 blocks(blocks_for(arguments.tiles.count(), block_warps), blocks_for(all_groups, tune("TG", most_groups)),
                     arguments.images);
   const auto& widths = arguments.long_sums ? kernels<true> : kernels<false>;
   launch(widths[divide_up(all_groups, blocks.y) - 1], blocks, block_warps * warp_lanes, stream, arguments);

@@ -5,7 +5,7 @@
 
 #include <array>
 
-#include "projector/cuda/launch.cuh"
+#include "projector/cuda/async_copy.cuh"
 #include "projector/tables/cuda/bf16_split.hpp"
 #include "projector/tables/cuda/kernels.hpp"
 
@@ -58,45 +58,6 @@ __device__ void multiply_add(const SplitQuad& upper, const SplitQuad& lower, con
 #endif
 }
 
-/// If wanted, starts a copy of 16 bytes to shared memory that passes through neither registers nor the L1 cache.
-__device__ inline void start_copy(void* shared, const void* global, bool wanted) {
-#if __CUDA_ARCH__ >= 800
-  asm volatile("{ .reg .pred p; setp.ne.b32 p, %2, 0; @p cp.async.cg.shared.global [%0], [%1], 16; }"
-               :
-               : "r"(static_cast<unsigned>(__cvta_generic_to_shared(shared))), "l"(global), "r"(wanted ? 1 : 0)
-               : "memory");
-#endif
-}
-
-/// base + index * stride_bytes, in one instruction. Written out, it becomes several, repeated at every use.
-template <class T>
-__device__ const T* element(const T* base, int index, int stride_bytes = sizeof(T)) {
-  const T* address;
-  asm("mad.wide.s32 %0, %1, %2, %3;" : "=l"(address) : "r"(index), "r"(stride_bytes), "l"(base));
-  return address;
-}
-
-__device__ inline void end_copy_group() {
-#if __CUDA_ARCH__ >= 800
-  asm volatile("cp.async.commit_group;" ::: "memory");
-#endif
-}
-
-/// Waits until all but the warp's latest `Pending` groups of copies have arrived.
-template <int Pending>
-__device__ void await_copies() {
-#if __CUDA_ARCH__ >= 800
-  asm volatile("cp.async.wait_group %0;" ::"n"(Pending) : "memory");
-#endif
-  __syncwarp();
-}
-
-/// Keeps the assembler from moving instructions across this point, with a branch that is never taken. Left alone, it
-/// puts all of a loop's products first and the loads for the next round last, where nothing hides their latency.
-__device__ inline void keep_order(int not_negative) {
-  asm volatile("{ .reg .pred p; setp.lt.s32 p, %0, 0; @p trap; }" ::"r"(not_negative) : "memory");
-}
-
 /// A cached load that the assembler leaves where it is written, as it must for a load with a memory order.
 __device__ inline SplitQuad load_now(const SplitQuad* address) {
   SplitQuad quad;
@@ -109,14 +70,5 @@ __device__ inline SplitQuad load_now(const SplitQuad* address) {
 
 /// A value that all lanes share, in a form that tells the compiler so: branches on it then cost a warp nothing.
 __device__ inline int uniform(int value) { return __shfl_sync(whole_warp, value, 0); }
-
-/// {kernel<1>, ..., kernel<Count>}, from make(the width as an integral_constant).
-template <int Count, class Make>
-constexpr auto kernel_widths(Make make) {
-  return [&]<int... Indices>(std::integer_sequence<int, Indices...>) {
-    return std::array{make(std::integral_constant<int, Indices + 1>{})...};
-  }
-  (std::make_integer_sequence<int, Count>{});
-}
 
 }  // namespace osem::cuda

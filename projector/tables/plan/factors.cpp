@@ -14,8 +14,12 @@ Factors factorize(const Tables& tables, KernelPath path) {
   };
   // Rows that fit one 16-tap pass of a kernel have nothing to gain.
   const bool wide = bands.taps > highest_rank || path == KernelPath::low_rank;
-  if (wide && wanted(1)) {
-    if (auto product = find_low_rank(tables, shifts); product && wanted(product->histogram.taps)) {
+  Index most_rank = 0;
+  while (wide && most_rank < highest_rank && wanted(most_rank + 1)) {
+    ++most_rank;
+  }
+  if (most_rank > 0) {
+    if (auto product = find_low_rank(tables, shifts, most_rank)) {
       return {std::move(product->histogram), std::move(product->basis)};
     }
   }

@@ -184,14 +184,14 @@ bool low_rank_pays(const BandedMatrix& matrix, std::span<const Range> shifts, In
   return rank * (histogram_penalty * matrix.voxels() + all_shifts(shifts).size() * taps) < matrix.voxels() * taps;
 }
 
-std::optional<LowRankMatrix> find_low_rank(const Tables& tables, std::span<const Range> shifts) {
+std::optional<LowRankMatrix> find_low_rank(const Tables& tables, std::span<const Range> shifts, Index most_rank) {
   const Range all = all_shifts(shifts);
   if (tables.shape().lsf_rows * (all.size() + tables.shape().bins) > most_values ||
       all.size() * highest_rank > most_histogram_bins) {
     return std::nullopt;
   }
   BasisSearch search(tables, shifts);
-  while (search.rank() < highest_rank && search.grow()) {
+  while (search.rank() < most_rank && search.grow()) {
     if (search.is_accurate()) {
       return LowRankMatrix{histogram_matrix(tables, all, search.rank(), search.coefficients()),
                            basis_matrix(tables, all, search.rank(), search.basis())};

@@ -1,0 +1,138 @@
+// The transpose of separable_forward.cu, with the sum over the views in registers.
+#include "projector/tables/cuda/image_sink.cuh"
+#include "projector/tables/cuda/separable.cuh"
+
+namespace osem::cuda {
+namespace {
+
+constexpr int window_quads(int reach) { return (most_pairs(reach) + 1) / 2; }
+
+template <int Reach>
+struct PatchStage {
+  Quad columns[2][patch_voxels][line_quads(Reach)];
+  Quad weights[2][most_teams][window_quads(Reach)][patch_voxels];
+  PatchView views[most_teams][most_pass_views];
+  int stored_views[most_pass_views];
+};
+
+/// A team owns a patch, and goes through the views. In each, a thread reads its slices of the patch's bins, which the
+/// block's patches share through the L1 cache, and each voxel's attenuation once. Weights are fetched two views ahead.
+template <int Reach, int Blocks>
+__global__ void __launch_bounds__(most_threads, Blocks) patch_kernel(const PatchArguments a, const Teams teams) {
+  __shared__ SharedMemory<PatchStage<Reach>> stage;
+  const Member<Reach> me(teams, a.layout);
+  const int number = blockIdx.x * teams.count + me.team;
+  const int last = min(number, a.chosen_count - 1);
+  const int patch = a.chosen != nullptr ? a.chosen[last] : last;
+  const PatchVoxels voxels = a.voxels[patch];
+  const PatchView* const views = stage.views[me.team];
+  // Teams that share a warp take the same code.
+  const auto agreed = [&](int size) {
+#if __CUDA_ARCH__ >= 800
+    return teams.threads % warp_lanes == 0 ? size : __reduce_max_sync(__activemask(), size);
+#else
+    return size;
+#endif
+  };
+
+  const auto fetch_weights = [&](int view) {
+    const QuadBand band = views[min(view, a.views - 1)].bands[me.rank % patch_voxels];
+#pragma unroll
+    for (int round = 0; round < window_quads(Reach) * patch_voxels; round += least_team) {
+      const int quad = (round + me.rank) / patch_voxels;
+      start_copy(stage.weights[view % 2][me.team][0] + round + me.rank, element(a.shifted, band.index(quad, a.row_quads), sizeof(Quad)), me.rank < least_team && quad < window_quads(Reach));
+    }
+    end_copy_group();
+  };
+  CodedQuad attenuation[patch_voxels];
+  const auto fetch_attenuation = [&](int view) {
+    const CodedView codes(a, stage.stored_views[view], me.slice);
+#pragma unroll
+    for (int i = 0; i < patch_voxels; ++i) {
+      attenuation[i].load(a, codes, max(voxels.values[i], 0));
+    }
+  };
+
+  for (int view = me.rank; view < a.views; view += teams.threads) {
+    stage.views[me.team][view] = a.patch_views[Index{view} * a.patches + patch];
+    if (me.team == 0) {
+      stage.stored_views[view] = a.order != nullptr ? a.order[view] : view;
+    }
+  }
+#pragma unroll
+  for (int line = 0; line < 2 * patch_voxels; ++line) {
+    me.clear_halos(stage.columns[line / patch_voxels][line % patch_voxels], teams);
+  }
+  __syncthreads();
+  fetch_weights(0);
+  fetch_weights(1);
+  await_previous_kernel();
+  await_copies<0>();
+  __syncthreads();
+
+  Quad sums[patch_voxels][1] = {};
+#pragma unroll 1
+  for (int view = 0; view < a.views; ++view) {
+    const int side = view % 2;
+    fetch_attenuation(view);
+    const PatchWindow window = views[view].window;
+    const float* const bins = a.sinograms.values + view * a.sinograms.view_stride + Index{window.first_bin} * a.layout.pitch + me.slice;
+    Quad own[patch_voxels] = {};
+    with_size<most_pairs(Reach)>(agreed(window.pairs), [&](auto pairs) {
+      Quad weights[patch_voxels];
+#pragma unroll
+      for (int bin = 0; bin < 2 * pairs.value; ++bin) {
+        const Quad values = Quad::load(element(bins, bin, a.layout.pitch * sizeof(float)));
+        if (bin % 4 == 0) {
+#pragma unroll
+          for (int i = 0; i < patch_voxels; ++i) {
+            weights[i] = stage.weights[side][me.team][bin / 4][i];
+          }
+        }
+#pragma unroll
+        for (int i = 0; i < patch_voxels; ++i) {
+          own[i].add(values, weights[i].values[bin % 4]);
+        }
+        if (bin % 12 == 11) {
+          keep_order(view);  // More loads at once would not fit in the registers.
+        }
+      }
+    });
+    me.trim(own);
+#pragma unroll
+    for (int i = 0; i < patch_voxels; ++i) {
+      stage.columns[side][i][me.cell] = own[i];
+    }
+    await_copies<0>();
+    __syncthreads();
+    fetch_weights(view + 2);
+    const PatchVoxels axial = views[view].axial;
+    with_size<Reach>(agreed(window.reach), [&](auto size) {
+#pragma unroll
+      for (int i = 0; i < patch_voxels; ++i) {
+        own[i] = blur<size.value, 1>(own[i], &stage.columns[side][i][me.cell], element(reinterpret_cast<const float4*>(a.axial), axial.values[i]));
+      }
+    });
+#pragma unroll
+    for (int n = 0; n < 4 * patch_voxels; ++n) {
+      float& sum = sums[n / 4][0].values[n % 4];
+      sum = fmaf(attenuation[n / 4].factor(n % 4), own[n / 4].values[n % 4], sum);
+    }
+  }
+  await_copies<0>();
+  if (me.stores && number < a.chosen_count) {
+    const auto [first, second, third, fourth] = voxels.values;
+    store_sums(a.sink, sums, {first, second, third, fourth}, me.slice, 0, a.layout.pitch);
+  }
+}
+
+}  // namespace
+
+void back_patches(const PatchArguments& arguments, Stream stream) {
+  const Teams teams(arguments.layout.pitch, arguments.reach, tune("BT", 4));
+  const int variant = tune("BV", 0);
+  launch(kernel_for(arguments.reach, [&](auto reach) { constexpr int r = reach.value; return variant == 0 ? patch_kernel<r, 3> : variant == 1 ? patch_kernel<r, 4> : patch_kernel<r, 2>; }),
+         dim3(blocks_for(arguments.chosen_count, teams.count), 1, teams.chunks), teams.count * teams.threads, stream, arguments, teams);
+}
+
+}  // namespace osem::cuda
