@@ -3,6 +3,7 @@ cmake_minimum_required(VERSION 3.25)
 project(osem VERSION 0.2.0 LANGUAGES C CXX)
 
 option(OSEM_CUDA "Build the CUDA back end if nvcc is found" ON)
+option(OSEM_LOCAL_GPUS "Add machine code for the GPUs that nvidia-smi lists" OFF)
 option(OSEM_DICOM "Read and write DICOM, through DCMTK" ON)
 option(OSEM_MPI "Share work among the ranks of mpirun or srun, if MPI is found" ON)
 option(OSEM_PYTHON "Build the Python module" OFF)

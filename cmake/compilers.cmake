@@ -23,9 +23,9 @@ if(OSEM_CUDA)
 endif()
 
 if(OSEM_HAS_CUDA)
-  # Machine code for Turing, Ampere (which Ada runs too) and Hopper; later GPUs compile the PTX at first use.
-  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-    set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90)
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND "$ENV{CUDAARCHS}" STREQUAL "")
+    include(${CMAKE_CURRENT_LIST_DIR}/gpu_architectures.cmake)
+    osem_gpu_architectures(CMAKE_CUDA_ARCHITECTURES "${CMAKE_CUDA_COMPILER}" "${OSEM_LOCAL_GPUS}")
   endif()
   # The static runtime looks for the driver at its first call, so the program starts without one.
   set(CMAKE_CUDA_RUNTIME_LIBRARY Static)

@@ -1,5 +1,6 @@
 """What `cmake --install` gives, the manual's C++ examples, shell completion and --version."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -58,6 +59,42 @@ def test_zsh_gets_every_flag_with_its_choices() -> None:
     assert all(flag in script for flag in re.findall(r"--[a-z-]+", osem("recon --help").stdout))
     assert ":(osem osl bsrem)'" in script
     assert "bash, zsh or fish" in refusal("completion csh")
+
+
+CUDA_12_0 = "50 70 75 80 86 87 89 90"
+CUDA_12_8 = CUDA_12_0 + " 100 101 120"
+
+
+@pytest.mark.parametrize(
+    ("smi", "known", "added", "notice"),
+    [
+        ("echo 8.6", CUDA_12_0, "86-real;", ""),
+        ("echo 12.0; echo 8.9; echo 12.0; echo 9.0", CUDA_12_8, "89-real;120-real;", ""),
+        ("echo 12.1", CUDA_12_8, "120-real;", ""),
+        ("echo 12.0", CUDA_12_0, "", "too old for the GPU of compute capability 12.0"),
+        ("echo 7.0", CUDA_12_0, "", "7.0 is too old"),
+        ("echo 'NVML library version: 8.6'; exit 18", CUDA_12_0, "", ""),
+        (None, CUDA_12_0, "", ""),
+    ],
+)
+def test_the_machines_gpus_get_machine_code(smi: str | None, known: str, added: str, notice: str) -> None:
+    for name, script in (("nvidia-smi", smi), ("nvcc", f"printf 'sm_%s\\n' {known}")):
+        if script:
+            Path(name).write_text(f"#!/bin/sh\n{script}\n")
+            Path(name).chmod(0o755)
+    Path("ask.cmake").write_text(
+        f'include("{ROOT}/cmake/gpu_architectures.cmake")\n'
+        "foreach(local OFF ON)\n"
+        "  osem_gpu_architectures(chosen nvcc ${local})\n"
+        '  message(STATUS "${chosen}")\n'
+        "endforeach()\n"
+    )
+    if not (cmake := shutil.which("cmake")):
+        pytest.skip("CMake is not installed")
+    only_mocks = os.environ | {"PATH": str(Path.cwd())}
+    result = subprocess.run([cmake, "-P", "ask.cmake"], capture_output=True, text=True, env=only_mocks, check=True)
+    assert result.stdout == f"-- 75-real;80-real;90\n-- 75-real;80-real;{added}90\n"
+    assert notice in result.stderr if notice else not result.stderr
 
 
 def examples_in(language: str) -> list[str]:

@@ -1,0 +1,41 @@
+# The GPUs that nvcc compiles for, unless the user names them.
+
+# osem_gpu_architectures(RESULT NVCC ADD_LOCAL) gives machine code for Turing, Ampere and Hopper, and PTX, which any
+# later GPU compiles at first use. With ADD_LOCAL, each of this machine's GPUs gets the nearest machine code that it runs.
+function(osem_gpu_architectures result nvcc add_local)
+  set(oldest 75)
+  set(real ${oldest} 80)
+  set(with_ptx 90)
+  set(gpus)
+  if(add_local)
+    execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
+      OUTPUT_VARIABLE answer RESULT_VARIABLE status ERROR_QUIET TIMEOUT 30)
+    if(status EQUAL 0)
+      string(REGEX MATCHALL "[0-9]+\\.[0-9]" gpus "${answer}")
+      list(REMOVE_DUPLICATES gpus)
+    endif()
+  endif()
+  foreach(gpu IN LISTS gpus)
+    string(REPLACE "." ";" parts ${gpu})
+    list(POP_FRONT parts major minor)
+    # Machine code runs on its own major version, from its minor version up.
+    execute_process(COMMAND "${nvcc}" --list-gpu-code OUTPUT_VARIABLE known ERROR_QUIET)
+    string(REGEX MATCHALL "sm_${major}[0-${minor}]\n" runnable "${known}")
+    if("${major}${minor}" LESS oldest)
+      message(NOTICE "osem: a GPU of compute capability ${gpu} is too old, so it will not be used")
+    elseif(runnable)
+      list(SORT runnable)
+      list(GET runnable -1 nearest)
+      string(REGEX MATCH "[0-9]+" nearest "${nearest}")
+      list(APPEND real ${nearest})
+    else()
+      message(NOTICE "osem: ${nvcc} is too old for the GPU of compute capability ${gpu}, so the first run on it will "
+        "wait while the driver compiles the kernels; a newer CUDA Toolkit avoids that")
+    endif()
+  endforeach()
+  list(REMOVE_DUPLICATES real)
+  list(REMOVE_ITEM real ${with_ptx})
+  list(SORT real COMPARE NATURAL)
+  list(TRANSFORM real APPEND -real)
+  set(${result} ${real} ${with_ptx} PARENT_SCOPE)
+endfunction()
