@@ -52,7 +52,7 @@ def cpu_results(workload: Workload, files: Files, osem: Osem, only_threads: int 
 
 
 def spect_results(
-    files: spect_workload.SpectFiles, osem: Osem, backends: list[str], only_threads: int | None
+    files: spect_workload.SpectFiles, osem: Osem, backends: list[str], only_threads: int | None, with_omega: bool
 ) -> Iterator[Result]:
     if "cuda" in backends:
         yield osem.bench("cuda", repeats=9, timing="scan_ms")
@@ -66,10 +66,18 @@ def spect_results(
         return
     if importlib.util.find_spec("pytomography") is None:
         print("PyTomography is left out: it is not installed", file=sys.stderr)
-        return
-    import pytomography_peer
+    else:
+        import pytomography_peer
 
-    yield pytomography_peer.run(files)
+        yield pytomography_peer.run(files)
+    if not with_omega or "cuda" not in backends:
+        return
+    if not all(map(importlib.util.find_spec, ("omegatomo", "cupy"))):
+        print("OMEGA is left out: it needs the packages omegatomo and CuPy", file=sys.stderr)
+        return
+    import omega_peer
+
+    yield omega_peer.run(files)
 
 
 def workload_results(
@@ -82,7 +90,7 @@ def workload_results(
     )
     osem = Osem(program, files.job, folder)
     if isinstance(files, spect_workload.SpectFiles):
-        yield from spect_results(files, osem, backends, threads)
+        yield from spect_results(files, osem, backends, threads, with_omega=name == "spect128")
         return
     if "cuda" in backends:
         yield from gpu_results(WORKLOADS[name], files, osem)
