@@ -34,7 +34,8 @@ EXAM = {
 
 def item(**tags: Any) -> pydicom.Dataset:
     dataset = pydicom.Dataset()
-    dataset.update(tags)
+    for keyword, value in tags.items():
+        setattr(dataset, keyword, value)
     return dataset
 
 
