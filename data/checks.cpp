@@ -2,8 +2,13 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
+#include <map>
 #include <mutex>
 #include <set>
+#include <thread>
+
+#include "data/support/side_by_side.hpp"
 
 namespace osem {
 namespace {
@@ -50,6 +55,15 @@ struct Checks::State {
   std::vector<std::string> warnings;
   std::vector<Finding> findings;
   std::set<std::string> noted;  ///< Several beds would each say the same.
+
+  /// For each thread that is within a task of `in_order`, the calls that have to wait.
+  using Calls = std::vector<std::function<void()>>;
+  std::map<std::thread::id, Calls*> waiting;
+
+  Calls* own_waiting() {
+    const auto found = waiting.find(std::this_thread::get_id());
+    return found == waiting.end() ? nullptr : found->second;
+  }
 };
 
 Checks::Checks(std::vector<Check> accepted, Listener listener) : state_(std::make_shared<State>()) {
@@ -59,6 +73,10 @@ Checks::Checks(std::vector<Check> accepted, Listener listener) : state_(std::mak
 
 void Checks::say(Level level, const std::string& message) const {
   const std::lock_guard lock(state_->mutex);
+  if (State::Calls* calls = state_->own_waiting()) {
+    calls->emplace_back([checks = *this, level, message] { checks.say(level, message); });
+    return;
+  }
   if (level == Level::warning) {
     state_->warnings.push_back(message);
   }
@@ -84,6 +102,10 @@ void Checks::report(const std::string& subject, Finding finding) const {
     finding.verdict = Verdict::accepted;
   }
   const std::lock_guard lock(state_->mutex);
+  if (State::Calls* calls = state_->own_waiting()) {
+    calls->emplace_back([checks = *this, finding] { checks.report("", finding); });
+    return;
+  }
   if (std::ranges::count(state_->findings, finding.words, &Finding::words) > 0) {
     return;
   }
@@ -96,6 +118,34 @@ void Checks::report(const std::string& subject, Finding finding) const {
 void Checks::report(const std::string& subject, std::span<const Finding> findings) const {
   for (const Finding& finding : findings) {
     report(subject, finding);
+  }
+}
+
+void Checks::in_order(Index count, Index at_once, const std::function<void(Index index)>& task) const {
+  std::vector<State::Calls> calls(count);
+  std::vector<std::exception_ptr> failures(count);
+  const auto wait_in = [&](State::Calls* own) {
+    const std::lock_guard lock(state_->mutex);
+    return std::exchange(state_->waiting[std::this_thread::get_id()], own);
+  };
+  std::atomic<Index> first_failed = count;
+  side_by_side(count, at_once, [&](Index index) {
+    State::Calls* outer = wait_in(&calls[index]);
+    try {
+      if (index < first_failed) {
+        task(index);
+      }
+    } catch (...) {
+      failures[index] = std::current_exception();
+      first_failed = index;
+    }
+    wait_in(outer);
+  });
+  for (Index index = 0; index < count; ++index) {
+    std::ranges::for_each(calls[index], [](const auto& call) { call(); });
+    if (failures[index]) {
+      std::rethrow_exception(failures[index]);
+    }
   }
 }
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "data/support/error.hpp"
+#include "data/support/index.hpp"
 
 namespace osem {
 
@@ -110,6 +111,9 @@ class Checks {
   /// `subject` is the file that was checked, or empty. Throws InputError for a refusal that is not accepted.
   void report(const std::string& subject, Finding finding) const;
   void report(const std::string& subject, std::span<const Finding> findings) const;
+
+  /// As `side_by_side`; but what the tasks say and report comes out afterwards, on this thread and in their order.
+  void in_order(Index count, Index at_once, const std::function<void(Index index)>& task) const;
 
   /// So far, in the order of their checks. The words start with the subject, unless the check passed.
   [[nodiscard]] std::vector<Finding> findings() const;

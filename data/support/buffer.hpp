@@ -11,6 +11,16 @@ namespace osem {
 void* allocate_aligned(std::size_t bytes);
 void free_aligned(void* memory) noexcept;
 
+/// While it lives, up to so many bytes of large buffers that have been freed are kept for the next of about their size.
+/// The system would take their pages back, and clear them again. Make one at a time.
+class SpareBuffers {
+ public:
+  explicit SpareBuffers(std::size_t most_bytes);
+  SpareBuffers(const SpareBuffers&) = delete;
+  SpareBuffers& operator=(const SpareBuffers&) = delete;
+  ~SpareBuffers();
+};
+
 template <class T>
 struct BufferAllocator {
   using value_type = T;
