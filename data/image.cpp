@@ -5,6 +5,7 @@
 
 #include "data/support/limits.hpp"
 #include "data/support/memory_size.hpp"
+#include "data/support/parallel.hpp"
 #include "data/support/validity.hpp"
 
 namespace osem {
@@ -29,10 +30,17 @@ Image::Image(const ImageShape& shape, Buffer<float> values) : shape_(shape), val
 }
 
 void check_finite(const Image& image) {
-  if (const auto bad = find_bad(image.values(), [](float value) { return !std::isfinite(value); })) {
-    const ImageShape& shape = image.shape();
-    throw InputError(element_name("/image", *bad, {shape.slices, shape.ny, shape.nx}), " is ", image.values()[*bad],
-                     ": every voxel must be finite");
+  const ImageShape& shape = image.shape();
+  std::vector<std::optional<Index>> bad(shape.slices);
+  parallel_for(shape.slices, [&](Index z) {
+    bad[z] = find_bad(image.values({z, z + 1}), [](float value) { return !std::isfinite(value); });
+  });
+  for (Index z = 0; z < shape.slices; ++z) {
+    if (const std::optional<Index> voxel = bad[z]) {
+      const Index index = z * shape.ny * shape.nx + *voxel;
+      throw InputError(element_name("/image", index, {shape.slices, shape.ny, shape.nx}), " is ", image.values()[index],
+                       ": every voxel must be finite");
+    }
   }
 }
 

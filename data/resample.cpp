@@ -4,6 +4,7 @@
 #include <Eigen/LU>
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <optional>
 #include <vector>
 
@@ -76,13 +77,14 @@ Taps box_taps(double centre, double width, Index source_size) {
   return taps;
 }
 
-/// The weighted sum of the blocks of `values` that the taps name. A block is as long as `sum`.
-void blend(const Taps& taps, const float* values, std::span<float> sum) {
+/// The weighted sum of the blocks of `values` that the taps name. They are as long as `sum`, and `stride` apart.
+void blend(const Taps& taps, const float* values, Index stride, std::span<float> sum) {
   std::ranges::fill(sum, 0.0F);
-  values += taps.first * std::ssize(sum);
-  for (const float weight : taps.weights) {
-    for (float& total : sum) {
-      total += weight * *values++;
+  for (Index tap = 0; tap < std::ssize(taps.weights); ++tap) {
+    const float weight = taps.weights[tap];
+    const float* block = values + (taps.first + tap) * stride;
+    for (std::size_t index = 0; index < sum.size(); ++index) {
+      sum[index] += weight * block[index];
     }
   }
 }
@@ -103,7 +105,7 @@ std::optional<Sizes> matching_axes(const IndexMap& map, const Sizes& sizes) {
   return std::ranges::is_permutation(axes, Sizes{0, 1, 2}) ? std::optional(axes) : std::nullopt;
 }
 
-/// One source axis at a time, slowest first, so that the source is read once and in order.
+/// One source axis at a time, slowest first, in bands of rows that stay in the cache.
 Resampled resample_aligned(const Image& source, const IndexMap& map, const ImageShape& shape, const Sizes& axes) {
   const Sizes source_sizes = sizes_of(source.shape());
   const Sizes target_strides{1, shape.nx, shape.nx * shape.ny};
@@ -119,14 +121,18 @@ Resampled resample_aligned(const Image& source, const IndexMap& map, const Image
   }
   Resampled result{Image(shape, 0.0F), Image(shape, 0.0F)};
   parallel_for(std::ssize(taps[2]), [&](Index z) {
-    Buffer<float> plane(source_sizes[0] * source_sizes[1]);
-    Buffer<float> row(source_sizes[0]);
-    blend(taps[2][z], source.values().data(), plane);
-    for (Index y = 0; y < std::ssize(taps[1]); ++y) {
-      blend(taps[1][y], plane.data(), row);
+    const Index width = source_sizes[0];
+    Buffer<float> band;
+    Buffer<float> row(width);
+    for (Index y = 0; y < std::ssize(taps[1]) && taps[2][z].coverage > 0; ++y) {
+      const Taps& rows = taps[1][y];
+      band.resize(rows.weights.size() * width);
+      blend(taps[2][z], &source.values()[rows.first * width], width * source_sizes[1], band);
+      blend({.weights = rows.weights}, band.data(), width, row);
       for (Index x = 0; x < std::ssize(taps[0]); ++x) {
         const Index voxel = x * strides[0] + y * strides[1] + z * strides[2];
-        blend(taps[0][x], row.data(), result.image.values().subspan(voxel, 1));
+        const std::vector<float>& weights = taps[0][x].weights;
+        result.image.values()[voxel] = std::inner_product(weights.begin(), weights.end(), &row[taps[0][x].first], 0.0F);
         result.coverage.values()[voxel] = taps[0][x].coverage * taps[1][y].coverage * taps[2][z].coverage;
       }
     }

@@ -1,7 +1,9 @@
 #include "data/scan.hpp"
 
+#include <bit>
 #include <cfloat>
 #include <cmath>
+#include <cstdint>
 #include <utility>
 
 #include "data/support/limits.hpp"
@@ -18,7 +20,9 @@ std::string bin_name(const std::string& array, Index index, const ScanShape& sha
 /// Sets negative values to 0 and returns their number.
 Index clean_counts(const std::string& name, Buffer<float>& values, const ScanShape& shape, Index first_slice) {
   check_size(name, values.size(), shape.size());
-  const auto first_odd = find_bad<float>(values, [](float value) { return !(value >= 0) || value > FLT_MAX; });
+  // The bits of negative, infinite and NaN values are all above those of the largest float.
+  const auto first_odd = find_bad<float>(
+      values, [](float value) { return std::bit_cast<std::uint32_t>(value) > std::bit_cast<std::uint32_t>(FLT_MAX); });
   Index negatives = 0;
   for (Index index = first_odd.value_or(shape.size()); index < shape.size(); ++index) {
     if (!std::isfinite(values[index])) {

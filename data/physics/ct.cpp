@@ -105,9 +105,12 @@ Image hounsfield_to_mu(Image hounsfield, double kev, double tube_kvp) {
   const auto soft_slope = static_cast<float>(mu_per_cm(Material::water, kev) / 1000);
   const auto bone_slope =
       static_cast<float>(mu_per_cm(Material::water, ct_kev) / 1000 * bone_excess(kev) / bone_excess(ct_kev));
+  // A comparison would become a branch, which noise about 0 HU defeats.
+  const auto above_zero = [](float value) { return value / 2 + std::abs(value) / 2; };
   parallel_for(hounsfield.shape().slices, [=, &hounsfield](Index slice) {
     for (float& value : hounsfield.values({slice, slice + 1})) {
-      value = soft_slope * (std::clamp(value, -1000.0F, 0.0F) + 1000) + bone_slope * std::max(value, 0.0F);
+      const float bone = above_zero(value);
+      value = soft_slope * above_zero(value - bone + 1000) + bone_slope * bone;
     }
   });
   return hounsfield;

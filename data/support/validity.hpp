@@ -16,8 +16,12 @@ namespace osem {
 /// The lowest index whose value is bad.
 template <class T, class Predicate>
 std::optional<Index> find_bad(std::span<const T> values, Predicate is_bad) {
-  // Counting has no early exit, so it vectorises; the search runs only on bad input.
-  if (std::count_if(values.begin(), values.end(), is_bad) == 0) {
+  // This has no early exit, so it vectorises; the search runs only on bad input.
+  int any = 0;
+  for (const T value : values) {
+    any |= static_cast<int>(is_bad(value));
+  }
+  if (any == 0) {
     return std::nullopt;
   }
   return std::find_if(values.begin(), values.end(), is_bad) - values.begin();

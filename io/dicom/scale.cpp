@@ -59,6 +59,9 @@ Scale read_scale(const Item& root, const Item& rescale, const Item& mapping) {
 }
 
 void rescale_values(const Scale& scale, std::span<float> values) {
+  if (scale.slope == 1 && scale.intercept == 0) {
+    return;
+  }
   for (float& value : values) {
     value = static_cast<float>(scale.slope * value + scale.intercept);
   }

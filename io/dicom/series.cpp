@@ -4,24 +4,32 @@
 #include <map>
 #include <set>
 
+#include "data/support/side_by_side.hpp"
 #include "io/dicom/dicom.hpp"
 #include "io/dicom/kind.hpp"
 
 namespace osem::dicom {
 namespace {
 
+/// They share one lock, on DCMTK's dictionary.
+constexpr Index most_readers = 4;
+
 /// A folder's files of this kind; if it has none, one that shows what it holds instead.
 std::vector<SeriesFile> open_folder(const FilePath& folder, Kind kind) {
   std::map<Kind, std::vector<SeriesFile>> files;
   std::set<std::string> seen;
-  for (const FilePath& path : find_files(folder)) {
-    const FilePath name = path.lexically_relative(folder);
-    File file = about_file(name, [&] { return File(path); });
+  const std::vector<FilePath> paths = find_files(folder);
+  std::vector<SeriesFile> opened(paths.size());
+  side_by_side(std::ssize(paths), most_readers, [&](Index index) {
+    const FilePath name = paths[index].lexically_relative(folder);
+    opened[index] = {name, about_file(name, [&] { return File(paths[index]); })};
+  });
+  for (SeriesFile& member : opened) {
     // Tools that rewrite a series may leave every slice the same UID, so a copy must match in position too.
-    const Item root = file.root();
+    const Item root = member.file.root();
     const std::string uid = root.text(DCM_SOPInstanceUID);
     if (uid.empty() || seen.insert(uid + root.text(DCM_ImagePositionPatient)).second) {
-      files[kind_of(root)].push_back({name, std::move(file)});
+      files[kind_of(root)].push_back(std::move(member));
     }
   }
   if (files.contains(kind)) {

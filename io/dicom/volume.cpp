@@ -4,6 +4,7 @@
 
 #include "data/metadata.hpp"
 #include "data/placement.hpp"
+#include "data/slices.hpp"
 #include "data/support/memory_size.hpp"
 #include "data/support/parallel.hpp"
 #include "io/dicom/dicom.hpp"
@@ -51,10 +52,19 @@ Image read_slices(const std::vector<SeriesFile>& files, const SliceStack& stack)
   check_fits_memory("the image",
                     (shape.size() + (stack.blends.empty() ? 0 : stack.shape.size())) * Index{sizeof(float)});
   Image image(shape, Buffer<float>(shape.size()));
-  parallel_for(std::ssize(files), [&](Index file) {
-    for (Index z = 0; z < shape.slices; ++z) {
-      if (static_cast<Index>(stack.slices[z].file) == file) {
-        files[file].about([&] { read_slice(files[file].file, stack.slices[z], image.values({z, z + 1})); });
+  std::vector<std::vector<Index>> slices_of_file(files.size());
+  for (Index z = 0; z < shape.slices; ++z) {
+    slices_of_file[stack.slices[z].file].push_back(z);
+  }
+  // A thread takes neighbouring slices, since two that meet in a new huge page would each clear it.
+  constexpr Index neighbours = 4;
+  std::ranges::sort(slices_of_file);
+  const std::vector<Range> groups = parts_of({0, std::ssize(files)}, neighbours);
+  parallel_for(std::ssize(groups), [&](Index group) {
+    for (const std::vector<Index>& own : std::span(slices_of_file).subspan(groups[group].begin, groups[group].size())) {
+      for (const Index z : own) {
+        const SeriesFile& member = files[stack.slices[z].file];
+        member.about([&] { read_slice(member.file, stack.slices[z], image.values({z, z + 1})); });
       }
     }
   });

@@ -54,22 +54,47 @@ bool is_inner_tissue(const BodyMap& body, Index z, Index y, Index x) {
          body.is_tissue(z, y, std::min(x + 1, shape.nx - 1));
 }
 
-/// The first and last voxels of tissue along a row or a column of a slice; an empty range if it has none.
-Range tissue_along(const BodyMap& body, Index z, Index line, bool is_row) {
-  const auto is_tissue = [&](Index at) { return is_row ? body.is_tissue(z, line, at) : body.is_tissue(z, at, line); };
-  Range range{0, is_row ? body.mu.shape().nx : body.mu.shape().ny};
-  while (range.begin < range.end && !is_tissue(range.begin)) {
+/// From the first to the last voxel of tissue along a row of a slice; an empty range if it has none.
+Range tissue_along(const BodyMap& body, Index z, Index y) {
+  Range range{0, body.mu.shape().nx};
+  while (range.begin < range.end && !body.is_tissue(z, y, range.begin)) {
     ++range.begin;
   }
-  while (range.begin < range.end && !is_tissue(range.end - 1)) {
+  while (range.begin < range.end && !body.is_tissue(z, y, range.end - 1)) {
     --range.end;
   }
   return range;
 }
 
+/// How far a slice's tissue goes.
+struct Extent {
+  std::vector<Range> rows{};     ///< Along each.
+  std::vector<Range> columns{};  ///< The same.
+  Index voxels = 0;
+  double farthest_mm = 0;  ///< From the centre.
+};
+
+Extent extent_of(const BodyMap& body, Index z) {
+  Extent extent{.columns = std::vector<Range>(body.mu.shape().nx)};
+  for (Index y = 0; y < body.mu.shape().ny; ++y) {
+    const Range row = extent.rows.emplace_back(tissue_along(body, z, y));
+    for (Index x = row.begin; x < row.end; ++x) {
+      if (body.is_tissue(z, y, x)) {
+        Range& column = extent.columns[x];
+        column = {column.size() > 0 ? column.begin : y, y + 1};
+        ++extent.voxels;
+      }
+    }
+    for (const auto& [x_mm, y_mm] : {place_of(body, y, row.begin), place_of(body, y, row.end - 1)}) {
+      extent.farthest_mm = std::max(extent.farthest_mm, row.size() > 0 ? std::hypot(x_mm, y_mm) : 0);
+    }
+  }
+  return extent;
+}
+
 /// The lengths over which a slice's tissue reaches the map's side, or lies farther out than `rim_mm`. A slanted cut
 /// has one along the rows and one along the columns.
-std::vector<double> cuts_mm(const BodyMap& body, Index z, double rim_mm) {
+std::vector<double> cuts_mm(const BodyMap& body, const Extent& extent, double rim_mm) {
   const ImageShape& shape = body.mu.shape();
   std::vector<double> cuts;
   for (const bool is_row : {true, false}) {
@@ -78,7 +103,7 @@ std::vector<double> cuts_mm(const BodyMap& body, Index z, double rim_mm) {
     for (const int side : {-1, 1}) {
       cuts.push_back(0);
       for (Index line = 0; line < (is_row ? shape.ny : shape.nx); ++line) {
-        const Range tissue = tissue_along(body, z, line, is_row);
+        const Range tissue = (is_row ? extent.rows : extent.columns)[line];
         const Index end = side < 0 ? tissue.begin : tissue.end - 1;
         const Place place = is_row ? place_of(body, line, end) : place_of(body, end, line);
         const bool is_on_rim =
@@ -105,7 +130,7 @@ struct Shadow {
 std::vector<Shadow> shadows_of(const BodyMap& body, Index z, std::span<const double> angles_deg) {
   std::vector<Place> outline;
   for (Index y = 0; y < body.mu.shape().ny; ++y) {
-    if (const Range tissue = tissue_along(body, z, y, true); tissue.size() > 0) {
+    if (const Range tissue = tissue_along(body, z, y); tissue.size() > 0) {
       outline.insert(outline.end(), {place_of(body, y, tissue.begin), place_of(body, y, tissue.end - 1)});
     }
   }
@@ -131,23 +156,34 @@ Verdict verdict_on(double share, double to_warn, double to_refuse) {
 void repeat_end_slices(Image& mu, const Image& coverage) {
   const ImageShape& shape = mu.shape();
   parallel_for(shape.ny, [&](Index y) {
-    std::vector<float> shares(shape.slices);
-    for (Index x = 0; x < shape.nx; ++x) {
+    const auto for_each_voxel = [&](const auto& visit) {
       for (Index z = 0; z < shape.slices; ++z) {
-        shares[z] = coverage.at(z, y, x);
+        for (Index x = 0; x < shape.nx; ++x) {
+          visit(z, x);
+        }
       }
-      // Less than 1 at the map's side, which stays as it is.
-      const float most = std::ranges::max(shares);
-      const auto is_covered = [most](float share) { return share >= most / 2; };
-      const Index first = std::ranges::find_if(shares, is_covered) - shares.begin();
-      const Index last = shares.rend() - std::find_if(shares.rbegin(), shares.rend(), is_covered) - 1;
-      for (Index z = first; z <= last; ++z) {
-        mu.at(z, y, x) *= shares[z] > 0 && shares[z] < 0.999F * most ? most / shares[z] : 1;
+    };
+    // Less than 1 at the map's side, which stays as it is.
+    std::vector<float> most(shape.nx);
+    for_each_voxel([&](Index z, Index x) { most[x] = std::max(most[x], coverage.at(z, y, x)); });
+    std::vector<Index> first(shape.nx, shape.slices);
+    std::vector<Index> last(shape.nx);
+    for_each_voxel([&](Index z, Index x) {
+      if (coverage.at(z, y, x) >= most[x] / 2) {
+        first[x] = std::min(first[x], z);
+        last[x] = z;
       }
-      for (Index z = 0; z < shape.slices; ++z) {
-        mu.at(z, y, x) = mu.at(std::clamp(z, first, last), y, x);
+    });
+    for_each_voxel([&](Index z, Index x) {
+      if (const float share = coverage.at(z, y, x); share > 0 && share < 0.999F * most[x]) {
+        mu.at(z, y, x) *= most[x] / share;
       }
-    }
+    });
+    for_each_voxel([&](Index z, Index x) {
+      if (z < first[x] || z > last[x]) {
+        mu.at(z, y, x) = mu.at(z < first[x] ? first[x] : last[x], y, x);
+      }
+    });
   });
 }
 
@@ -187,26 +223,26 @@ Finding check_ends(const BodyMap& body, const Image& coverage, double slice_size
 
 Clipping find_clipping(const BodyMap& body, std::optional<double> round_field) {
   const std::vector<Index> slices = some_slices(body.slices);
+  std::vector<Extent> extents(slices.size());
+  parallel_for(std::ssize(slices), [&](Index index) { extents[index] = extent_of(body, slices[index]); });
   double area_mm2 = 0;
-  double farthest_mm2 = 0;
-  for (const Index z : slices) {
-    for (const auto& [x_mm, y_mm] : tissue_of(body, z)) {
-      area_mm2 += body.x_size_mm * body.y_size_mm;
-      farthest_mm2 = std::max(farthest_mm2, x_mm * x_mm + y_mm * y_mm);
-    }
+  double farthest_mm = 0;
+  for (const Extent& extent : extents) {
+    area_mm2 += static_cast<double>(extent.voxels) * body.x_size_mm * body.y_size_mm;
+    farthest_mm = std::max(farthest_mm, extent.farthest_mm);
   }
   const double radius_mm = round_field.value_or(0) * body.x_size_mm;
   const double blur_mm = std::max(1.25 * body.x_size_mm, radius_mm / 100);
-  const bool is_round = round_field && std::sqrt(farthest_mm2) < radius_mm + blur_mm;
+  const bool is_round = round_field && farthest_mm < radius_mm + blur_mm;
   if (area_mm2 == 0) {
     return {};
   }
   const double trunk_radius_mm = std::sqrt(area_mm2 / static_cast<double>(slices.size()) / std::numbers::pi);
   double caps_mm2 = 0;
   double half_discs_mm2 = 0;
-  for (const Index z : slices) {
+  for (const Extent& extent : extents) {
     for (const double cut :
-         cuts_mm(body, z, is_round ? radius_mm - blur_mm : std::numeric_limits<double>::infinity())) {
+         cuts_mm(body, extent, is_round ? radius_mm - blur_mm : std::numeric_limits<double>::infinity())) {
       const double half_disc_mm2 = std::numbers::pi / 8 * cut * cut;
       half_discs_mm2 += half_disc_mm2;
       caps_mm2 += std::min(cut * cut * cut / (12 * trunk_radius_mm), half_disc_mm2);
