@@ -69,7 +69,8 @@ double log_likelihood(Operator& model, std::span<const ScanSpans> scans, const A
     const Buffer<float> projections = projected[index].read();
     total += sum_of(sum_live_bins(model.scans()[index], scan, [&](Index bin) {
       const double expected = static_cast<double>(projections[bin]) + (scan.additive.empty() ? 0 : scan.additive[bin]);
-      return expected > smallest_expected_counts ? scan.counts[bin] * std::log(expected) - expected : 0;
+      const double count = scan.counts[bin];
+      return expected > smallest_expected_counts ? (count == 0 ? 0 : count * std::log(expected)) - expected : 0;
     }));
   }
   return total;

@@ -1,6 +1,7 @@
 #include "io/hdf5/handle.hpp"
 
 #include <cstdlib>
+#include <memory>
 #include <mutex>
 
 namespace osem::hdf5 {
@@ -39,13 +40,12 @@ Turn::~Turn() {
 }
 
 void between_turns(const std::function<void()>& work) {
+  std::unique_ptr<std::mutex, void (*)(std::mutex*)> lent(nullptr, [](std::mutex* mutex) { mutex->lock(); });
   if (turns_held > 0) {
     library_mutex.unlock();
+    lent.reset(&library_mutex);
   }
   work();
-  if (turns_held > 0) {
-    library_mutex.lock();
-  }
 }
 
 void start_library() { H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr); }

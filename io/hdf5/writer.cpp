@@ -4,6 +4,7 @@
 #include <system_error>
 
 #include "data/support/validity.hpp"
+#include "io/support/descriptor.hpp"
 
 namespace osem::hdf5 {
 namespace {
@@ -80,7 +81,16 @@ void Writer::add_dataset(const char* name, std::span<const T> values, const Exte
 }
 
 void Writer::add(const char* name, std::span<const float> values, const Extents& shape) {
-  add_dataset(name, values, shape, H5T_NATIVE_FLOAT);
+  constexpr Index least_large = Index{1} << 16;
+  if (std::ssize(values) < least_large) {
+    add_dataset(name, values, shape, H5T_NATIVE_FLOAT);
+    return;
+  }
+  // Writing the values needs no library, so other threads can use it meanwhile.
+  check_size(name, values.size(), H5Sget_simple_extent_npoints(*make_space(shape)));
+  const Index offset = reserve_floats(name, shape);
+  const int descriptor = check(descriptor_of(*file_));
+  between_turns([&] { write_at(descriptor, offset, std::as_bytes(values)); });
 }
 
 void Writer::add(const char* name, std::span<const double> values, const Extents& shape) {

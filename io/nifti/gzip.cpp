@@ -3,12 +3,14 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/stat.h>
+#include <unistd.h>
 #include <zlib.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <system_error>
 
+#include "io/support/deflate.hpp"
 #include "io/support/unpacked.hpp"
 
 namespace osem::nifti {
@@ -97,16 +99,26 @@ std::string checksum(std::span<const float> values) {
 }
 
 void write_gzip(const FilePath& file, const std::vector<std::span<const std::byte>>& parts) {
-  errno = 0;
-  // Floats hardly shrink at higher levels.
-  gzFile stream = gzopen(file.c_str(), "wb1");
-  bool written = stream != nullptr;
+  constexpr std::string_view header("\x1F\x8B\x08\0\0\0\0\0\x04\x03", 10);  // Deflate, no time, quickest, Unix.
+  const Descriptor descriptor(file, O_WRONLY | O_CREAT | O_TRUNC);
+  Index end = 0;
+  const auto append = [&](std::string_view bytes) {
+    write_at(*descriptor, std::exchange(end, end + std::ssize(bytes)), std::as_bytes(std::span(bytes)));
+  };
+  append(header);
+  deflate_parts(parts, Repeats::any, append);
+  uLong sum = 0;
+  uLong size = 0;
   for (const std::span<const std::byte> part : parts) {
-    written = written && gzfwrite(part.data(), 1, part.size(), stream) == part.size();
+    sum = part.empty() ? sum : crc32_z(sum, reinterpret_cast<const Bytef*>(part.data()), part.size());
+    size += part.size();
   }
-  if (gzclose(stream) != Z_OK || !written) {
-    throw std::system_error(errno != 0 ? errno : EIO, std::generic_category());
+  for (const uLong field : {sum, size}) {
+    append(std::string{static_cast<char>(field), static_cast<char>(field >> 8U), static_cast<char>(field >> 16U),
+                       static_cast<char>(field >> 24U)});
   }
+  // A network's file system may tell of a failed write only through this descriptor.
+  check_call(close(dup(*descriptor)));
 }
 
 }  // namespace osem::nifti

@@ -169,11 +169,11 @@ std::vector<unsigned char> preview_png(const Image& image, const PreviewOptions&
   return canvas.png();
 }
 
-void write_preview(const OutputFile& file, const Volume& volume, const Attributes& settings) {
+std::string sealed_preview(const Volume& volume, const Attributes& settings) {
   const Placement placement = volume.placement.value_or(centred_placement(volume.image.shape(), VoxelSpacing{}));
   const auto [x, y, z] = voxel_sizes_mm(placement);
-  file.write(sealed_png(preview_png(volume.image, {std::min(x, y), z, placement.steps_mm[2][2] < 0}),
-                        seal_label(find_text(settings, "fingerprint"), false)));
+  return sealed_png(preview_png(volume.image, {std::min(x, y), z, placement.steps_mm[2][2] < 0}),
+                    seal_label(find_text(settings, "fingerprint"), false));
 }
 
 }  // namespace osem

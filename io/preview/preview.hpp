@@ -1,10 +1,11 @@
 // A first look at an image, as a PNG.
 #pragma once
 
+#include <string>
 #include <vector>
 
+#include "data/attributes.hpp"
 #include "data/volume.hpp"
-#include "io/output/output_file.hpp"
 
 namespace osem {
 
@@ -19,7 +20,7 @@ struct PreviewOptions {
 /// Throws InputError if a size in the options is not positive.
 std::vector<unsigned char> preview_png(const Image& image, const PreviewOptions& options = {});
 
-/// Writes that picture, sealed with the settings' fingerprint. Voxels of unknown size are drawn as cubes.
-void write_preview(const OutputFile& file, const Volume& volume, const Attributes& settings = {});
+/// That picture, sealed with the settings' fingerprint. Voxels of unknown size are drawn as cubes.
+std::string sealed_preview(const Volume& volume, const Attributes& settings);
 
 }  // namespace osem

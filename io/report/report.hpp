@@ -37,6 +37,7 @@ struct Report {
   std::vector<Timing> timings{};
   std::vector<FilePath> files{};  ///< All that were read or written: their names may be the patient's.
   bool identifiers = false;       ///< Whether the page may name the patient, the study, its dates and its files.
+  Index tasks_at_once = 1;        ///< Of packing its arrays. It does not change the page.
 };
 
 /// Throws InputError if the volumes differ in shape.

@@ -35,6 +35,9 @@ Steps steps_to_fit(const ImageShape& shape, Index room, Steps steps) {
 }
 
 Image block_means(const Image& image, const Steps& steps) {
+  if (steps.of(image.shape()) == image.shape()) {
+    return image;
+  }
   return from_blocks(image.shape(), steps, [&](Range slices, Range rows, Range columns) {
     double sum = 0;
     for (Index z = slices.begin; z < slices.end; ++z) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "data/slices.hpp"
 #include "data/support/statistics.hpp"
 #include "recon/model/algorithm_choice.hpp"
 
@@ -105,12 +106,12 @@ std::vector<Measurement> open_beds(const Study& study, const ReconOptions& optio
   const Index keep_bytes = study.photopeaks.front().tables
                                ? 0
                                : std::min(most_kept, options.running.memory_limit.value_or(most_kept * 16) / 16);
-  std::vector<Measurement> beds;
-  for (const ScanInput& input : study.beds) {
-    beds.push_back(open_measurement(input, study, checks, keep_bytes / std::ssize(study.beds)));
-    if (beds.size() > 1) {
-      compare_beds(beds.back(), beds.front());
-    }
+  const Index count = std::ssize(study.beds);
+  std::vector<Measurement> beds(count);
+  checks.in_order(count, options.running.tasks_at_once(),
+                  [&](Index bed) { beds[bed] = open_measurement(study.beds[bed], study, checks, keep_bytes / count); });
+  for (Index bed = 1; bed < count; ++bed) {
+    compare_beds(beds[bed], beds.front());
   }
   return beds;
 }
@@ -141,7 +142,8 @@ Bed::Bed(const Measurement& first, const ReconOptions& options, TableCache* cach
                       .built = scanners[peak].built,
                       .couples_slices = widest().stored.tables.couples_slices(),
                       .grid_mm = std::array{static_cast<double>(grid.shape.nx) * voxel_mm,
-                                            static_cast<double>(grid.shape.ny) * voxel_mm}}));
+                                            static_cast<double>(grid.shape.ny) * voxel_mm},
+                      .windows_at_once = options.running.tasks_at_once()}));
   }
 }
 
@@ -156,6 +158,11 @@ Range Bed::reaching_past(Range rows) const {
     return rows;
   }
   return {std::min(rows.begin, active_rows().begin - reach), std::max(rows.end, active_rows().end + reach)};
+}
+
+Range Bed::seen_rows() const {
+  const Index reach = widest().stored.tables.shape().axial_taps / 2;
+  return clipped({active_rows().begin - reach, active_rows().end + reach}, reaching_past(scans.front().all_rows()));
 }
 
 void check_seams(std::span<const Bed> beds, std::span<const BedRows> rows, std::span<const Cut> cuts,

@@ -22,6 +22,8 @@ struct Bed {
   [[nodiscard]] Range active_rows() const { return reviews.front().active_rows; }
   /// Activity just past the active rows spreads onto them, so these go on as far as the response reaches.
   [[nodiscard]] Range reaching_past(Range rows) const;
+  /// Of all the rows and those past them, the ones whose activity an active row can see.
+  [[nodiscard]] Range seen_rows() const;
 
   std::vector<Measurement> scans;
   std::vector<Scanner> scanners;

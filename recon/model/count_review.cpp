@@ -5,6 +5,8 @@
 #include <numeric>
 #include <utility>
 
+#include "data/slices.hpp"
+#include "data/support/side_by_side.hpp"
 #include "recon/checks/active_rows.hpp"
 #include "recon/checks/alignment.hpp"
 #include "recon/checks/count_survey.hpp"
@@ -23,7 +25,7 @@ struct WindowSurvey {
   Saturation saturation{};
 };
 
-WindowSurvey survey_window(const Measurement& scan, Index window) {
+WindowSurvey survey_window(const Measurement& scan, Index window, bool with_saturation) {
   // A camera's file holds whole frames, so each piece of its rows costs as much to read as all of them.
   const Index piece_values = scan.acquisition().from_scanner ? 1 << 23 : 1 << 19;
   const ScanShape& shape = scan.header.shape;
@@ -34,7 +36,9 @@ WindowSurvey survey_window(const Measurement& scan, Index window) {
       const ScanArrays piece = scan.read({row, std::min(shape.slices, row + piece_rows)}, {window, slot});
       const ScanSpans spans{piece.counts, piece.additive, piece.slice_normalization};
       survey.sums.add(row, spans);
-      survey.saturation.add(spans, shape.bins);
+      if (with_saturation) {
+        survey.saturation.add(spans, shape.bins);
+      }
     }
   }
   return survey;
@@ -64,21 +68,25 @@ Range detect_rows(const Measurement& scan, const CountSurvey& all_windows) {
 }
 
 /// Surveys the window under review, and finds the rows, for which it may read the other windows too.
-WindowSurvey survey_scan(const Measurement& scan, bool detects_rows, Range& active_rows) {
+WindowSurvey survey_scan(const Measurement& scan, bool detects_rows, Index at_once, Range& active_rows) {
   const Index windows = std::ssize(scan.acquisition().windows);
   const std::optional<Index> chosen = scan.has_window() ? std::optional(scan.window()) : std::nullopt;
   const auto total = [](const CountSurvey& own) { return std::reduce(own.counts.begin(), own.counts.end()); };
-  WindowSurvey reviewed = survey_window(scan, chosen.value_or(0));
   if (!detects_rows && chosen) {
-    return reviewed;
+    return survey_window(scan, *chosen, true);
   }
-  CountSurvey all = reviewed.sums;
-  for (Index window = 0; window < windows; ++window) {
-    if (window != chosen.value_or(0)) {
-      WindowSurvey other = survey_window(scan, window);
-      all.add(other.sums);
-      if (!chosen && total(other.sums) > total(reviewed.sums)) {
-        reviewed = std::move(other);
+  CountSurvey all(scan.header.shape);
+  WindowSurvey reviewed{all};
+  for (const Range some : parts_of({0, windows}, at_once)) {
+    std::vector<std::optional<WindowSurvey>> surveys(some.size());
+    side_by_side(some.size(), at_once, [&](Index index) {
+      surveys[index] = survey_window(scan, some.begin + index, !chosen || chosen == some.begin + index);
+    });
+    for (Index window = some.begin; window < some.end; ++window) {
+      WindowSurvey own = std::move(surveys[window - some.begin]).value();
+      all.add(own.sums);
+      if (chosen ? window == chosen : window == 0 || total(own.sums) > total(reviewed.sums)) {
+        reviewed = std::move(own);
       }
     }
   }
@@ -158,7 +166,7 @@ CountReview review_counts(const Measurement& scan, const ReviewRequest& request)
   if (!request.built && !detects_rows) {
     return review;
   }
-  const auto [survey, saturation] = survey_scan(scan, detects_rows, review.active_rows);
+  const auto [survey, saturation] = survey_scan(scan, detects_rows, request.windows_at_once, review.active_rows);
   scan.report(saturation.finding());
   if (request.built) {
     review.dead_views = review_views(scan, request.geometry, survey, review.active_rows);
@@ -174,7 +182,7 @@ CountReview review_counts(const Measurement& scan, const ReviewRequest& request)
 }
 
 CountReview review_alike(const Measurement& scan, Index window, CountReview review) {
-  add_totals(survey_window(scan, window).sums, scan, review);
+  add_totals(survey_window(scan, window, false).sums, scan, review);
   return review;
 }
 

@@ -30,6 +30,7 @@ struct ReviewRequest {
   bool built = true;  ///< Whether the tables are from geometry. If not, the counts are read only to detect rows.
   bool couples_slices = false;
   std::optional<std::array<double, 2>> grid_mm{};  ///< Its width and height.
+  Index windows_at_once = 1;
 };
 
 /// Logs what is dead, and reports each finding to the scan's checks, which throw for a refusal.

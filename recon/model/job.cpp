@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "data/resample.hpp"
+#include "data/support/side_by_side.hpp"
 #include "recon/model/volume_grid.hpp"
 
 namespace osem {
@@ -11,11 +12,14 @@ bool Job::has_coupled_model() const {
   return std::ranges::any_of(peaks, [](const Peak& peak) { return peak.cut || peak.tables().couples_slices(); });
 }
 
-std::vector<Scan> Job::load(Index time_slot, Range piece) const {
+std::vector<Scan> Job::load(Index time_slot, Range piece, Index at_once) const {
+  std::vector<std::optional<Scan>> loaded(peaks.size());
+  side_by_side(std::ssize(peaks), at_once,
+               [&](Index index) { loaded[index] = peaks[index].load(time_slot, peaks[index].rows(piece)); });
   std::vector<Scan> scans;
   scans.reserve(peaks.size());
-  for (const Peak& peak : peaks) {
-    scans.push_back(peak.load(time_slot, peak.rows(piece)));
+  for (std::optional<Scan>& scan : loaded) {
+    scans.push_back(std::move(scan).value());
   }
   return scans;
 }

@@ -33,7 +33,7 @@ struct Job {
   [[nodiscard]] bool couples_slices() const { return has_coupled_model() || osem::couples_slices(algorithm); }
 
   /// One time slot's counts for some of the solved slices: a scan for each peak.
-  [[nodiscard]] std::vector<Scan> load(Index time_slot, Range piece) const;
+  [[nodiscard]] std::vector<Scan> load(Index time_slot, Range piece, Index at_once = 1) const;
 
   // The steps from a solved image to the one that is saved.
   /// The kept slices of an image of this piece, with those that are not shown set to 0, in the calibration's units.

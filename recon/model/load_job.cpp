@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "data/metadata.hpp"
+#include "data/support/stopwatch.hpp"
 #include "recon/model/algorithm_choice.hpp"
 #include "recon/model/attenuation_input.hpp"
 #include "recon/model/beds.hpp"
@@ -58,8 +59,7 @@ std::vector<Cut> choose_slices(Job& job, std::span<const Bed> beds, std::vector<
   const Checks& checks = beds.front().scans.front().checks;
   for (const Bed& bed : beds) {
     const Measurement& scan = bed.scans.front();
-    rows.push_back(
-        {scan.file.string(), bed.scanners.front().grid, bed.reaching_past(scan.all_rows()), bed.active_rows()});
+    rows.push_back({scan.file.string(), bed.scanners.front().grid, bed.seen_rows(), bed.active_rows()});
   }
   VolumeGrid volume = plan_volume(rows, options.grid, checks);
   job.grid = volume.grid;
@@ -128,17 +128,43 @@ void place_on_rows(MuSource& mu, PatientGrid& rows, const Job& job, const Cut::A
   mu.volume.placement = grid.placement();
 }
 
-Corrections correct(const Measurement& scan, Scanner scanner, std::optional<MuSource>& mu, const Job& job,
-                    const BedRows& rows, const std::optional<Cut>& cut) {
-  if (cut && mu) {
-    place_on_rows(*mu, scanner.grid, job, cut->axes[2], rows.solved.begin, scan.checks);
-  }
-  Corrections corrections = load_corrections(scan, scanner, mu, rows.solved, rows.active);
-  if (corrections.mu_per_cm) {
-    check_map_holds_counts(scan, rows.active, *corrections.mu_per_cm, rows.solved.begin, corrections.voxel_size_mm,
-                           corrections.geometry);
+/// The map is placed and judged on the rows in `mapped`, which hold those that are solved for.
+Corrections correct(const Measurement& scan, const Scanner& scanner, const std::optional<MuSource>& mu,
+                    const BedRows& rows, Range mapped) {
+  Corrections corrections = load_corrections(scan, scanner, mu, mapped, rows.active);
+  corrections.slices = rows.solved;
+  if (std::optional<Image>& map = corrections.mu_per_cm) {
+    check_map_holds_counts(scan, rows.active, *map, mapped.begin, corrections.voxel_size_mm, corrections.geometry);
+    map = cut(std::move(*map), within(rows.solved, mapped));
   }
   return corrections;
+}
+
+/// The study's beds, and the first photopeak's map if it is from a CT, which is read meanwhile.
+struct Reviewed {
+  std::vector<Bed> beds{};
+  std::vector<std::optional<MuSource>> maps{};
+};
+
+Reviewed review_beds(std::span<const Measurement> scans, const ReconOptions& options, TableCache* cache) {
+  const Measurement& first = scans.front();
+  const Index count = std::ssize(scans);
+  std::vector<std::optional<Bed>> beds(count);
+  Reviewed reviewed;
+  first.checks.in_order(count + (first.study.ct ? 1 : 0), options.running.tasks_at_once(), [&](Index index) {
+    const Stopwatch stopwatch;
+    if (index < count) {
+      beds[index].emplace(scans[index], options, cache);
+    } else {
+      reviewed.maps.push_back(read_mu(first, {}));
+    }
+    first.checks.detail(index < count ? text("reviewing bed ", index + 1) : "reading the CT", " took ",
+                        std::lround(stopwatch.milliseconds()), " ms");
+  });
+  for (std::optional<Bed>& bed : beds) {
+    reviewed.beds.push_back(std::move(bed).value());
+  }
+  return reviewed;
 }
 
 /// The first photopeak's have their own names. What differs in the others starts with peak2_, bed2_ and so on.
@@ -208,10 +234,8 @@ void add_volumes(Job& job, const ReconOptions& options) {
 }  // namespace
 
 Job load_job(std::span<const Measurement> scans, const ReconOptions& options, TableCache* cache) {
-  std::vector<Bed> beds;
-  for (const Measurement& scan : scans) {
-    beds.emplace_back(scan, options, cache);
-  }
+  Reviewed reviewed = review_beds(scans, options, cache);
+  const std::vector<Bed>& beds = reviewed.beds;
   Job job;
   std::vector<BedRows> rows;
   const std::vector<Cut> cuts = choose_slices(job, beds, rows, options);
@@ -219,32 +243,53 @@ Job load_job(std::span<const Measurement> scans, const ReconOptions& options, Ta
       either(options.algorithm.subsets,
              suit_counts(beds, cuts.empty() ? 1 : 1 / std::abs(cuts[0].axes[2].step), job.algorithm));
 
+  std::vector<Calibration> calibrations;
   std::vector<double> gains;
-  std::vector<std::optional<MuSource>> maps;
-  for (Index index = 0; index < std::ssize(beds); ++index) {
-    const Bed& bed = beds[index];
-    const Calibration calibration = calibrate(options.calibration, bed.scans.front(), bed.scanners.front(),
-                                              job.grid.spacing, earliest_start(scans));
+  for (const Bed& bed : beds) {
+    calibrations.push_back(calibrate(options.calibration, bed.scans.front(), bed.scanners.front(), job.grid.spacing,
+                                     earliest_start(scans)));
     check_attenuation(bed.scans.front(), bed.scanners.front(), options.calibration.cps_per_mbq.has_value());
-    job.calibration = index == 0 ? calibration : job.calibration;
-    gains.push_back(bed_gain(bed.scans.front(), calibration, job.calibration));
-    const std::optional<Cut> cut = cuts.empty() ? std::nullopt : std::optional(cuts[index]);
+    gains.push_back(bed_gain(bed.scans.front(), calibrations.back(), calibrations.front()));
+  }
+  job.calibration = calibrations.front();
+
+  // Beds that are joined have positions, so only the rows of a lone one need placing.
+  const Bed& first = beds.front();
+  std::vector<Scanner> placed = first.scanners;
+  std::vector<std::optional<MuSource>>& maps = reviewed.maps;
+  for (std::size_t number = 0; number < first.scans.size(); ++number) {
+    if (number == maps.size()) {
+      maps.push_back(read_mu(first.scans[number], placed[number].grid));
+    }
+    if (std::optional<MuSource>& mu = maps[number]; mu && !cuts.empty()) {
+      place_on_rows(*mu, placed[number].grid, job, cuts.front().axes[2], rows.front().solved.begin,
+                    first.scans[number].checks);
+    }
+  }
+
+  std::vector<std::vector<Peak>> peaks(beds.size());
+  scans.front().checks.in_order(std::ssize(beds), options.running.tasks_at_once(), [&](Index index) {
+    const Bed& bed = beds[index];
+    const Range mapped = cuts.empty() ? rows[index].solved : bed.reaching_past(bed.scans.front().all_rows());
     for (Index number = 0; number < std::ssize(bed.scans); ++number) {
       const Measurement& scan = bed.scans[number];
       const Scanner& scanner = bed.scanners[number];
-      std::optional<MuSource>& mu = index == 0 ? maps.emplace_back(read_mu(scan, scanner.grid)) : maps[number];
-      Peak& peak = job.peaks.emplace_back(Peak{scan,
-                                               scanner,
-                                               choose_subsets(scanner, subsets, scan.checks),
-                                               correct(scan, scanner, mu, job, rows[index], cut),
-                                               {scan, scanner, bed.reviews[number]},
-                                               index,
-                                               number,
-                                               cut});
+      Peak& peak = peaks[index].emplace_back(
+          Peak{scan,
+               scanner,
+               choose_subsets(scanner, subsets, scan.checks),
+               correct(scan, index == 0 ? placed[number] : scanner, maps[number], rows[index], mapped),
+               {scan, scanner, bed.reviews[number]},
+               index,
+               number,
+               cuts.empty() ? std::nullopt : std::optional(cuts[index])});
       peak.corrections.weigh_views(
-          calibration.view_normalization, bed.reviews[number].dead_views, scan.acquisition().time_slots,
-          gains.back() * scan.peak.sensitivity.value_or(1) / bed.scans.front().peak.sensitivity.value_or(1));
+          calibrations[index].view_normalization, bed.reviews[number].dead_views, scan.acquisition().time_slots,
+          gains[index] * scan.peak.sensitivity.value_or(1) / bed.scans.front().peak.sensitivity.value_or(1));
     }
+  });
+  for (std::vector<Peak>& own : peaks) {
+    std::ranges::move(own, std::back_inserter(job.peaks));
   }
   check_seams(beds, rows, cuts, gains);
   if (job.peaks.front().scanner.built && !options.algorithm.iterations) {

@@ -24,11 +24,12 @@ class KeptScan final : public ScanSource {
  private:
   [[nodiscard]] ScanArrays read_rows(Range rows, StackIndex stack) const override {
     const ScanShape& shape = header().shape;
-    const std::lock_guard lock(mutex_);
+    std::unique_lock lock(mutex_);
     ScanArrays& whole = stacks_[{stack.window, stack.time_slot}];
     if (whole.counts.empty()) {
       whole = source_->read({0, shape.slices}, stack);
     }
+    lock.unlock();
     return scan_in_memory({shape, {whole.counts, whole.additive, whole.slice_normalization}})->read(rows, {});
   }
 

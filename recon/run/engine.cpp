@@ -7,6 +7,7 @@
 #include <set>
 
 #include "data/support/parallel.hpp"
+#include "data/support/stopwatch.hpp"
 
 namespace osem {
 namespace {
@@ -92,12 +93,20 @@ Backend Engine::backend() const {
   return devices_.front().planner.backend();
 }
 
-Index Engine::workers() const {
+Index Engine::workers_up_to(Index most) const {
   // One reads, one computes and one writes; but a GPU solves a scan several times sooner than one core reads it.
   constexpr Index fewest = 3;
-  constexpr Index most = 6;
   const Index devices = std::ssize(devices_);
   return devices * (backend() == Backend::cuda ? std::clamp(thread_count() / devices, fewest, most) : fewest);
+}
+
+Index Engine::workers() const { return workers_up_to(6); }
+
+Index Engine::scan_workers() const { return workers_up_to(8); }
+
+Index Engine::spare_bytes() const {
+  constexpr Index most = Index{256} << 20;
+  return given_limit_ ? 0 : std::min(most, host_limit_ / 16);
 }
 
 std::unique_ptr<Engine::Planned> Engine::plan(Device& device, std::span<const PlanRequest> requests,
@@ -168,7 +177,8 @@ std::shared_ptr<Engine::Device> Engine::take_device() {
   freed_.wait(lock, [&] { return idle() != devices_.end(); });
   Device& device = *idle();
   device.busy = true;
-  return {&device, [this](Device* used) {
+  return {&device, [this, held = Stopwatch()](Device* used) {
+            busy_ms_ += held.milliseconds();
             const std::lock_guard leaving(mutex_);
             used->busy = false;
             Index bytes = 0;

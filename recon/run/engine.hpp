@@ -40,8 +40,14 @@ class Engine {
 
   /// Waits for the contexts. Throws InputError if the back end that was asked for cannot be used.
   [[nodiscard]] Backend backend() const;
-  /// How many pieces or scans at a time keep the devices busy.
+  /// How many pieces at a time keep the devices busy.
   [[nodiscard]] Index workers() const;
+  /// The same for whole scans, each of which is also checked, summed and flushed to the disk.
+  [[nodiscard]] Index scan_workers() const;
+  /// How much may lie idle in `SpareBuffers`.
+  [[nodiscard]] Index spare_bytes() const;
+  /// How long the devices have been held for solving, in all.
+  [[nodiscard]] double busy_ms() const { return busy_ms_; }
   [[nodiscard]] Index plans_made() const { return plans_made_; }
   /// The most that one job's plans and their workspaces have held.
   [[nodiscard]] Index peak_device_bytes() const { return peak_device_bytes_; }
@@ -83,6 +89,7 @@ class Engine {
 
   std::unique_ptr<Planned> plan(Device& device, std::span<const PlanRequest> requests, bool keeps_attenuation);
   std::shared_ptr<Device> take_device();
+  [[nodiscard]] Index workers_up_to(Index most) const;
 
   Listener listener_;
   TableCache tables_;
@@ -94,6 +101,7 @@ class Engine {
   std::atomic<Index> peak_device_bytes_ = 0;
   std::mutex mutex_;
   std::condition_variable freed_;
+  std::atomic<double> busy_ms_ = 0;
 };
 
 /// The GPUs, of `count` on its host, that a rank uses.

@@ -1,15 +1,34 @@
 #include "recon/run/run.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "data/physics/energy_windows.hpp"
+#include "data/support/side_by_side.hpp"
+#include "data/support/stopwatch.hpp"
 #include "data/support/words.hpp"
 #include "recon/run/demand.hpp"
 
 namespace osem {
 namespace {
 
+/// Only what will be held whole in any case, and fits with room to spare.
+std::future<std::vector<Scan>> read_ahead(const Job& job, const ResultOptions& options, const Engine& engine,
+                                          const Company& company) {
+  const Demand demand = demand_of(job, options, company);
+  if (company.tasks_at_once == 1 || demand.division != Division::none ||
+      demand.fixed_bytes + demand.slices * demand.bytes_per_slice > engine.host_limit() / 4) {
+    return {};
+  }
+  return started(
+      [&job, at_once = company.tasks_at_once] { return job.load(job.scan().time_slots().begin, job.slices, at_once); },
+      true);
+}
+
 Schedule schedule_job(const Job& job, const ResultOptions& options, Engine& engine, const Company& company) {
+  const Stopwatch stopwatch;
+  std::ignore = engine.backend();
+  job.scan().checks.detail("waiting for the back end took ", std::lround(stopwatch.milliseconds()), " ms");
   try {
     return engine.schedule(plan_requests(job), demand_of(job, options, company),
                            company.is_alone ? engine.workers() : 1, company.ranks.place().ranks);
@@ -32,6 +51,7 @@ Run::Run(Job job, ResultOptions options, Engine& engine, const Company& company)
       options_(std::move(options)),
       engine_(&engine),
       ranks_(company.ranks),
+      read_ahead_(read_ahead(job_, options_, engine, company)),
       schedule_(schedule_job(job_, options_, engine, company)) {
   const Checks& checks = job_.scan().checks;
   if (options_.save_every > job_.algorithm.iterations) {
@@ -93,7 +113,11 @@ Result Run::solve_whole(Index time_slot, const Callbacks& callbacks) const {
     };
   }
   const double one_solve = 1 / static_cast<double>(1 + options_.replicates.value_or(0));
-  std::vector<Scan> scans = job_.load(time_slot, job_.slices);
+  const Stopwatch stopwatch;
+  std::vector<Scan> scans = read_ahead_.valid() && time_slot == job_.scan().time_slots().begin
+                                ? read_ahead_.get()
+                                : job_.load(time_slot, job_.slices);
+  job_.scan().checks.detail("waiting for the counts took ", std::lround(stopwatch.milliseconds()), " ms");
   Solved solved =
       solve_piece(*engine_, schedule_, job_, scans, job_.slices, extras, part_of(callbacks.on_progress, one_solve));
   report_findings(job_, solved.findings);

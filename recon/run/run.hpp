@@ -1,6 +1,8 @@
 // A job on an engine: planned, fitted to the memory, and solved one time slot at a time.
 #pragma once
 
+#include <future>
+
 #include "recon/run/piece_solving.hpp"
 #include "recon/run/ranks.hpp"
 #include "recon/run/reconstruct.hpp"
@@ -13,6 +15,7 @@ struct Company {
   bool is_alone = true;     ///< Or else other scans are in progress too, and it keeps to one worker.
   bool holds_image = true;  ///< The finished image will be in memory, even if it is solved in pieces.
   bool holds_scan = false;  ///< The counts are to be read at once, even if they could be solved in pieces.
+  Index tasks_at_once = 1;  ///< With more, coupled slices' counts are read while the back end starts and plans.
 };
 
 class Run {
@@ -21,6 +24,9 @@ class Run {
 
   /// The engine must outlive it. Throws, saying how much is needed, if the job does not fit in memory.
   Run(Job job, ResultOptions options, Engine& engine, const Company& company = {});
+  Run(const Run&) = delete;
+  Run& operator=(const Run&) = delete;
+  ~Run() = default;
 
   [[nodiscard]] const Job& job() const { return job_; }
   [[nodiscard]] const Schedule& schedule() const { return schedule_; }
@@ -56,6 +62,7 @@ class Run {
   ResultOptions options_;
   Engine* engine_;
   Ranks ranks_;
+  mutable std::future<std::vector<Scan>> read_ahead_;  ///< The first time slot's, until they are taken.
   Schedule schedule_;
   std::shared_ptr<void> room_;
 };

@@ -2,6 +2,7 @@
 
 import re
 
+import nibabel
 import numpy as np
 import pytest
 from cylinder import MIDDLE, ROWS, SIZE_MM, SLICE_MM, WATER, counts, disc, save_scan, save_volume
@@ -50,6 +51,38 @@ def test_two_beds_of_one_phantom_have_no_seam(backend: str) -> None:
     in_counts = image(PSF, "top.h5 low.h5")
     assert in_counts[MIDDLE][3:-3] == pytest.approx(image(PSF, "all.h5")[MIDDLE][3:-3], rel=0.02)
     assert "use `osem batch`" in refusal("recon top.h5 like.h5 -o other.h5")
+
+
+@pytest.mark.parametrize("step", [10, 9.6])
+def test_rows_that_no_active_row_can_see_change_nothing(backend: str, step: float) -> None:
+    rows, spare = 24, 10
+    mu = WATER * disc(rows=70) * np.linspace(0.9, 1.05, 70)[:, None, None]
+    save_volume("mu.h5", mu, [-124, -124, 200], [SIZE_MM, SIZE_MM, -SLICE_MM])
+    images = []
+    for more in (0, spare):
+        for bed in range(2):
+            ramp = 1 + (np.arange(-more, rows + more) + bed * step)[:, None, None] / 50
+            first_row_mm = [0, 0, (more - bed * step) * SLICE_MM]
+            save_scan(f"{bed}.h5", ramp * blurred(WATER, rows + 2 * more), first_row_mm=first_row_mm)
+        flags = f"{PSF} --mu mu.h5 --backend {backend} --keep-unmeasured --active-rows {more + 6}:{more + rows - 6}"
+        images.append(image(flags, "0.h5 1.h5"))
+    assert images[0][MIDDLE][5].min() > 0
+    assert_close(images[1][spare:-spare], images[0])
+
+
+def test_beds_give_the_same_image_and_messages_on_any_number_of_threads() -> None:
+    beds = save_beds(3, 16, 13, WATER)
+    save_volume("ct.h5", 1000 * disc(rows=42) - 1000)
+    flags = (
+        f"{PSF} --ct ct.h5 --energy 140 --backend cpu --active-rows 1:15 -o image.nii.gz --preview image.png --force"
+    )
+    runs = []
+    for threads in (1, 4):
+        messages = re.sub(r"back end: .*", "", osem(f"recon {beds} {flags} --threads {threads}").stderr)
+        runs.append((messages, nibabel.Nifti1Image.from_filename("image.nii.gz").get_fdata()))
+    assert "converted from HU" in runs[0][0]
+    assert runs[0][0] == runs[1][0]
+    assert np.array_equal(runs[0][1], runs[1][1])
 
 
 def test_beds_are_corrected_for_decay_to_the_first_ones_start() -> None:

@@ -145,7 +145,8 @@ Exit run_on(const Ranks& ranks, const BatchOptions& options) {
   const ScanList all = find_scans(options, ranks, shared);
   BatchInputs inputs(all, sources_of(options));
   const std::vector<ListedScan> scans = own_shard(all.scans, options.shard.value_or(Shard{}));
-  const Index workers = engine.workers();
+  const Index workers = engine.scan_workers();
+  const SpareBuffers spares(engine.spare_bytes());
 
   std::optional<ResultsTable> table;
   std::optional<BeforeDying> last_words;
@@ -206,7 +207,7 @@ Exit run_on(const Ranks& ranks, const BatchOptions& options) {
   }
   log::status("");
   log::detail("plans made: ", engine.plans_made());
-  log_peak_memory(engine);
+  log_device_use(engine);
   std::cout << summary(*table, stopwatch.seconds()) << std::endl;
   table->save();
   return table->count(Status::failed) > 0 ? Exit::failure : Exit::success;

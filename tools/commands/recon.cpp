@@ -1,7 +1,9 @@
 #include "tools/commands/recon.hpp"
 
+#include <cmath>
 #include <iostream>
 
+#include "data/support/stopwatch.hpp"
 #include "io/csv/region_table.hpp"
 #include "recon/run/demand.hpp"
 #include "tools/commands/commands.hpp"
@@ -20,6 +22,7 @@ void declare_recon(Flags& flags, Request& request) {
 }
 
 void run_on(const Ranks& ranks, const Request& request) {
+  const Stopwatch stopwatch;
   check_request(request);
   const RunInputs inputs = ranks.is_first() ? RunInputs(input_files(request)) : RunInputs();
   if (ranks.is_first()) {
@@ -28,7 +31,9 @@ void run_on(const Ranks& ranks, const Request& request) {
   }
   Engine engine(request.options.running, log::announce, ranks.place());
   check_agreement(ranks, request.given, engine);
+  const SpareBuffers spares(engine.spare_bytes());
   const std::vector<Measurement> beds = open_beds(request);
+  log::detail("opening the scans took ", std::lround(stopwatch.milliseconds()), " ms");
   if (!ranks.is_first()) {
     const ReconOptions options = options_for_outputs(request);
     Job job = load_job(beds, options, &engine.tables());
@@ -50,7 +55,7 @@ void run_on(const Ranks& ranks, const Request& request) {
   run_reconstruction(
       request, beds, outputs,
       {engine, {ranks}, progress.advance(), [&] { return provenance("recon", request.given, inputs); }, print_regions});
-  log_peak_memory(engine);
+  log_device_use(engine);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "tools/output/image_output.hpp"
 
 #include "data/metadata.hpp"
+#include "data/support/side_by_side.hpp"
 #include "io/preview/preview.hpp"
 #include "tools/support/log.hpp"
 
@@ -22,13 +23,16 @@ std::vector<OutputFile*> ImageOutput::files() {
   return all;
 }
 
-void ImageOutput::write(const Volume& volume, const Attributes& settings, const Image* deviation) const {
+void ImageOutput::write(const Volume& volume, const Attributes& settings, const Image* deviation,
+                        Index tasks_at_once) const {
+  std::future<std::string> picture =
+      started([&] { return sealed_preview(volume, settings); }, preview_ && tasks_at_once > 1);
   if (image_) {
     write_volume(*image_, volume, settings, deviation);
     log::info("wrote ", image_->path().string());
   }
   if (preview_) {
-    write_preview(*preview_, volume, settings);
+    preview_->write(picture.get());
     log::info("wrote ", preview_->path().string());
   }
 }

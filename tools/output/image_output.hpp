@@ -16,8 +16,9 @@ class ImageOutput {
   [[nodiscard]] const std::optional<OutputFile>& image() const { return image_; }
   [[nodiscard]] std::vector<OutputFile*> files();
 
-  /// Only HDF5 holds the deviation.
-  void write(const Volume& volume, const Attributes& settings, const Image* deviation = nullptr) const;
+  /// Only HDF5 holds the deviation. With several tasks at once, the preview is drawn while the image is written.
+  void write(const Volume& volume, const Attributes& settings, const Image* deviation = nullptr,
+             Index tasks_at_once = 1) const;
   /// The image must have the grid's shape.
   void write(Image image, const PatientGrid& grid, Units units, const Exam& exam, const Attributes& settings) const;
 

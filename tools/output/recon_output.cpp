@@ -3,6 +3,7 @@
 #include <tuple>
 
 #include "data/metadata.hpp"
+#include "data/support/side_by_side.hpp"
 #include "io/csv/region_table.hpp"
 #include "io/output/checksums.hpp"
 #include "io/output/seal.hpp"
@@ -77,7 +78,15 @@ void ReconOutput::write(const Result& result, const std::vector<Timing>& timings
   if (!table.empty()) {
     settings[region_checksum_attribute] = hash_text(table);
   }
-  image_.write(volume, settings, deviation);
+  const Index at_once = request_->options.running.tasks_at_once();
+  // The files still appear in this order, and none after one that failed.
+  std::future<std::string> page = started(
+      [&] {
+        return sealed_html(report_page(result, timings),
+                           seal_label(find_text(settings, "fingerprint"), request_->output.names_in_report()));
+      },
+      report_ && at_once > 1);
+  image_.write(volume, settings, deviation, at_once);
   if (deviation != nullptr && names_.deviation) {
     deviation_.write({*deviation, volume.placement, volume.units, volume.exam},
                      merged({{"content", "standard deviation"}}, settings));
@@ -87,8 +96,7 @@ void ReconOutput::write(const Result& result, const std::vector<Timing>& timings
     log::info("wrote ", roi_csv_->path().string());
   }
   if (report_) {
-    report_->write(sealed_html(report_page(result, timings),
-                               seal_label(find_text(settings, "fingerprint"), request_->output.names_in_report())));
+    report_->write(page.get());
     log::info("wrote ", report_->path().string());
   }
 }
@@ -123,7 +131,8 @@ std::string ReconOutput::report_page(const Result& result, const std::vector<Tim
                       .findings = findings,
                       .timings = timings,
                       .files = named,
-                      .identifiers = request_->output.names_in_report()});
+                      .identifiers = request_->output.names_in_report(),
+                      .tasks_at_once = request_->options.running.tasks_at_once()});
 }
 
 }  // namespace osem

@@ -73,6 +73,7 @@ void run_reconstruction(const Request& request, std::span<const Measurement> bed
   }
   Company company = context.company;
   company.holds_image = outputs.front().files.needs_whole_image();
+  company.tasks_at_once = company.is_alone ? options.running.tasks_at_once() : 1;
   const Run run(std::move(job), options.results, context.engine, company);
   note_time("planned");
 
@@ -99,8 +100,9 @@ void run_reconstruction(const Request& request, std::span<const Measurement> bed
   }
 }
 
-void log_peak_memory(const Engine& engine) {
+void log_device_use(const Engine& engine) {
   constexpr Index bytes_per_mb = 1'000'000;
+  log::detail("solving held the back end for ", std::lround(engine.busy_ms()), " ms");
   if (engine.peak_device_bytes() > 0) {
     log::detail("peak device memory: ", divide_up(engine.peak_device_bytes(), bytes_per_mb), " MB");
   }

@@ -33,6 +33,6 @@ void run_reconstruction(const Request& request, std::span<const Measurement> bed
                         const Context& context);
 
 /// For --verbose.
-void log_peak_memory(const Engine& engine);
+void log_device_use(const Engine& engine);
 
 }  // namespace osem
