@@ -24,7 +24,9 @@ class SpareBlocks {
   void* take(std::size_t bytes) {
     const std::lock_guard lock(mutex_);
     for (std::size_t index = count_; index-- > 0;) {
-      if (const std::size_t own = malloc_usable_size(blocks_[index]); own >= bytes && own - bytes <= bytes / 8) {
+      // Aligning a block may have left it up to a huge page longer.
+      if (const std::size_t own = malloc_usable_size(blocks_[index]);
+          own >= bytes && own - bytes <= bytes / 8 + huge_page) {
         return remove(index);
       }
     }

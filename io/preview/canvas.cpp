@@ -23,6 +23,7 @@ std::vector<unsigned char> Canvas::png() const {
   header.width = static_cast<png_uint_32>(width_);
   header.height = static_cast<png_uint_32>(height_);
   header.format = PNG_FORMAT_RGB;
+  header.flags = PNG_IMAGE_FLAG_FAST;
   png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(header);
   std::vector<unsigned char> bytes(size);
   if (png_image_write_to_memory(&header, bytes.data(), &size, 0, pixels_.data(), 0, nullptr) == 0) {

@@ -6,6 +6,7 @@
 #include <functional>
 #include <numbers>
 #include <numeric>
+#include <queue>
 #include <vector>
 
 namespace osem::preview {
@@ -44,15 +45,22 @@ void for_each_active(const Image& image, const Box& box, Visit visit) {
 
 /// The highest value in the box, less its strays: the top two voxels, or the top thousandth. 0 if none is active.
 float robust_peak(const Image& image, const Box& box) {
-  std::vector<float> values;
-  for_each_active(image, box, [&](const Voxel& /*voxel*/, float value) { values.push_back(value); });
-  if (values.empty()) {
-    return 0;
+  const auto strays = [](Index count) { return std::min(count / 8, std::max<Index>(2, count / 1000)); };
+  const Index most_kept = strays(box[0].size() * box[1].size() * box[2].size()) + 1;
+  std::priority_queue<float, std::vector<float>, std::greater<>> highest;
+  Index count = 0;
+  for_each_active(image, box, [&](const Voxel& /*voxel*/, float value) {
+    if (++count <= most_kept) {
+      highest.push(value);
+    } else if (value > highest.top()) {
+      highest.pop();
+      highest.push(value);
+    }
+  });
+  while (std::ssize(highest) > strays(count) + 1) {
+    highest.pop();
   }
-  const Index count = std::ssize(values);
-  const auto peak = values.begin() + std::min(count / 8, std::max<Index>(2, count / 1000));
-  std::nth_element(values.begin(), peak, values.end(), std::greater{});
-  return *peak;
+  return highest.empty() ? 0 : highest.top();
 }
 
 /// Squared, so that a small hot organ outweighs a large warm one.

@@ -9,6 +9,7 @@
 
 #include "data/placement.hpp"
 #include "data/support/error.hpp"
+#include "data/support/parallel.hpp"
 #include "io/output/seal.hpp"
 #include "io/preview/canvas.hpp"
 #include "io/preview/focus.hpp"
@@ -91,11 +92,11 @@ void draw_panel(Canvas& canvas, const Panel& panel, Index left, Index row_height
   const auto centred = [&](Index width) { return left + (panel.width() - width) / 2; };
   const Plane& pixels = panel.pixels;
   const Index top = panel_top + (row_height - pixels.height) / 2;
-  for (Index y = 0; y < pixels.height; ++y) {
+  parallel_for(pixels.height, [&](Index y) {
     for (Index x = 0; x < pixels.width; ++x) {
       canvas.fill({centred(pixels.width) + x, top + y, 1, 1}, heat(pixels.at(y, x) / brightest));
     }
-  }
+  });
   preview::draw_text(canvas, centred(preview::text_width(panel.title)), margin, panel.title, bright_ink);
   preview::draw_text(canvas, centred(preview::text_width(panel.sides)),
                      panel_top + row_height + line_height - preview::text_height, panel.sides, faint_ink);

@@ -187,7 +187,7 @@ std::string page(const Report& report) {
 
 }  // namespace
 
-std::string report_html(const Report& report) {
+std::string report_html(Report report) {
   for (const Image* layer : {report.deviation, report.mu_per_cm, report.labels}) {
     if (layer != nullptr && layer->shape() != report.volume.image.shape()) {
       throw InputError("the report's standard deviation, mu map and labels must have the image's shape");
@@ -196,7 +196,7 @@ std::string report_html(const Report& report) {
   if (report.volume.placement && !is_upright(*report.volume.placement)) {
     throw InputError("the report's image must have x to the patient's left and y to the back");
   }
-  return report.identifiers ? page(report) : page(anonymous(report));
+  return report.identifiers ? page(report) : page(anonymous(std::move(report)));
 }
 
 }  // namespace osem

@@ -41,6 +41,6 @@ struct Report {
 };
 
 /// Throws InputError if the volumes differ in shape.
-std::string report_html(const Report& report);
+std::string report_html(Report report);
 
 }  // namespace osem

@@ -104,10 +104,18 @@ void ReconOutput::write(const Result& result, const std::vector<Timing>& timings
 std::string ReconOutput::report_page(const Result& result, const std::vector<Timing>& timings) const {
   const Volume& volume = result.volume;
   const Evidence& evidence = result.evidence;
+  const Index at_once = request_->options.running.tasks_at_once();
+  const Index count = std::ssize(evidence.scans);
+  std::vector<std::optional<Fit>> compared(count);
+  side_by_side(count, at_once, [&](Index index) {
+    const Explained& own = evidence.scans[index];
+    compared[index] =
+        compare_counts(own.name, own.scan, own.projected, own.tables.normalization(), own.first_row, count);
+  });
   std::vector<Fit> fits;
-  for (const Explained& own : evidence.scans) {
-    fits.push_back(compare_counts(own.name, own.scan, own.projected, own.tables.normalization(), own.first_row,
-                                  std::ssize(evidence.scans)));
+  fits.reserve(count);
+  for (std::optional<Fit>& fit : compared) {
+    fits.push_back(std::move(fit).value());
   }
   fits.front().log_likelihoods = evidence.log_likelihoods;
   std::vector<Finding> findings = result.findings;
@@ -125,14 +133,14 @@ std::string ReconOutput::report_page(const Result& result, const std::vector<Tim
                       .labels = evidence.labels ? &*evidence.labels : nullptr,
                       .regions = result.regions,
                       .acquisitions = evidence.acquisitions,
-                      .fits = fits,
+                      .fits = std::move(fits),
                       .settings = settings,
                       .warnings = warnings.empty() ? std::vector<std::string>() : split(warnings, '\n'),
                       .findings = findings,
                       .timings = timings,
                       .files = named,
                       .identifiers = request_->output.names_in_report(),
-                      .tasks_at_once = request_->options.running.tasks_at_once()});
+                      .tasks_at_once = at_once});
 }
 
 }  // namespace osem
