@@ -1,6 +1,7 @@
 #include "recon/count_balance.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 
@@ -9,25 +10,44 @@
 namespace osem {
 namespace {
 
-/// For each row, the sum over its live bins of term(index in the scan).
+/// In several running sums, so that no addition waits for the one before.
+template <class Term>
+double weighted_sum(std::span<const float> weights, Index first, Term term) {
+  constexpr Index lanes = 8;
+  const Index whole = std::ssize(weights) / lanes * lanes;
+  const auto product = [&](Index bin) { return static_cast<double>(weights[bin]) * term(first + bin); };
+  std::array<double, lanes> sums{};
+  for (Index bin = 0; bin < whole; bin += lanes) {
+    for (Index lane = 0; lane < lanes; ++lane) {
+      sums[lane] += product(bin + lane);
+    }
+  }
+  for (Index bin = whole; bin < std::ssize(weights); ++bin) {
+    sums[0] += product(bin);
+  }
+  return std::accumulate(sums.begin(), sums.end(), 0.0);
+}
+
+/// For each row, the sum over its live bins of term(index in the scan), which must be finite in the dead ones too.
 template <class Term>
 std::vector<double> sum_live_bins(const ScanForm& form, const ScanSpans& scan, Term term) {
-  const auto [rows, views, bins] = form.layout.shape();
-  const Index sinogram = views * bins;
-  std::vector<double> sums(rows);
+  const ImageShape& shape = form.layout.shape();
+  const Index sinogram = shape.ny * shape.nx;
+  const std::vector<float> uses = form.uses.empty() ? std::vector<float>(sinogram, 1) : form.uses;
+  std::vector<double> sums(shape.slices);
 #pragma omp parallel for
-  for (Index row = 0; row < std::ssize(sums); ++row) {
-    double sum = 0;
-    for (Index bin = 0; bin < sinogram; ++bin) {
-      const Index index = row * sinogram + bin;
-      const double uses = form.uses.empty() ? 1 : form.uses[bin];
-      if (uses > 0 && (scan.slice_normalization.empty() || is_live(scan.slice_normalization[index]))) {
-        sum += uses * term(index);
-      }
+  for (Index row = 0; row < shape.slices; ++row) {
+    std::vector<float> live(scan.slice_normalization.empty() ? 0 : sinogram);
+    for (Index bin = 0; bin < std::ssize(live); ++bin) {
+      live[bin] = is_live(scan.slice_normalization[row * sinogram + bin]) ? uses[bin] : 0;
     }
-    sums[row] = sum;
+    sums[row] = weighted_sum(live.empty() ? uses : live, row * sinogram, term);
   }
   return sums;
+}
+
+auto values_of(std::span<const float> values) {
+  return [values](Index bin) { return values[bin]; };
 }
 
 double sum_of(const std::vector<double>& rows) { return std::accumulate(rows.begin(), rows.end(), 0.0); }
@@ -37,8 +57,7 @@ double sum_of(const std::vector<double>& rows) { return std::accumulate(rows.beg
 double total_counts(const Operator& model, std::span<const ScanSpans> scans) {
   double total = 0;
   for (std::size_t index = 0; index < scans.size(); ++index) {
-    total +=
-        sum_of(sum_live_bins(model.scans()[index], scans[index], [&](Index bin) { return scans[index].counts[bin]; }));
+    total += sum_of(sum_live_bins(model.scans()[index], scans[index], values_of(scans[index].counts)));
   }
   return total;
 }
@@ -48,10 +67,9 @@ std::vector<double> net_counts(const Operator& model, std::span<const ScanSpans>
   for (std::size_t index = 0; index < scans.size(); ++index) {
     const ScanForm& form = model.scans()[index];
     const ScanSpans& scan = scans[index];
-    const std::vector<double> counts = sum_live_bins(form, scan, [&](Index bin) { return scan.counts[bin]; });
-    const std::vector<double> additive = scan.additive.empty()
-                                             ? std::vector<double>(counts.size())
-                                             : sum_live_bins(form, scan, [&](Index bin) { return scan.additive[bin]; });
+    const std::vector<double> counts = sum_live_bins(form, scan, values_of(scan.counts));
+    const std::vector<double> additive = scan.additive.empty() ? std::vector<double>(counts.size())
+                                                               : sum_live_bins(form, scan, values_of(scan.additive));
     for (std::size_t row = 0; row < counts.size(); ++row) {
       const Index slice = std::llround(form.first_slice + static_cast<double>(row) * form.slices_per_row);
       slices[std::clamp<Index>(slice, 0, std::ssize(slices) - 1)] +=
@@ -70,7 +88,9 @@ double log_likelihood(Operator& model, std::span<const ScanSpans> scans, const A
     total += sum_of(sum_live_bins(model.scans()[index], scan, [&](Index bin) {
       const double expected = static_cast<double>(projections[bin]) + (scan.additive.empty() ? 0 : scan.additive[bin]);
       const double count = scan.counts[bin];
-      return expected > smallest_expected_counts ? (count == 0 ? 0 : count * std::log(expected)) - expected : 0;
+      return expected > smallest_expected_counts && std::isfinite(expected)
+                 ? (count == 0 ? 0 : count * std::log(expected)) - expected
+                 : 0;
     }));
   }
   return total;
