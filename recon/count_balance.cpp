@@ -46,7 +46,7 @@ std::vector<double> sum_live_bins(const ScanForm& form, const ScanSpans& scan, T
   return sums;
 }
 
-auto values_of(std::span<const float> values) {
+auto looking_up(std::span<const float> values) {
   return [values](Index bin) { return values[bin]; };
 }
 
@@ -57,7 +57,7 @@ double sum_of(const std::vector<double>& rows) { return std::accumulate(rows.beg
 double total_counts(const Operator& model, std::span<const ScanSpans> scans) {
   double total = 0;
   for (std::size_t index = 0; index < scans.size(); ++index) {
-    total += sum_of(sum_live_bins(model.scans()[index], scans[index], values_of(scans[index].counts)));
+    total += sum_of(sum_live_bins(model.scans()[index], scans[index], looking_up(scans[index].counts)));
   }
   return total;
 }
@@ -67,9 +67,9 @@ std::vector<double> net_counts(const Operator& model, std::span<const ScanSpans>
   for (std::size_t index = 0; index < scans.size(); ++index) {
     const ScanForm& form = model.scans()[index];
     const ScanSpans& scan = scans[index];
-    const std::vector<double> counts = sum_live_bins(form, scan, values_of(scan.counts));
+    const std::vector<double> counts = sum_live_bins(form, scan, looking_up(scan.counts));
     const std::vector<double> additive = scan.additive.empty() ? std::vector<double>(counts.size())
-                                                               : sum_live_bins(form, scan, values_of(scan.additive));
+                                                               : sum_live_bins(form, scan, looking_up(scan.additive));
     for (std::size_t row = 0; row < counts.size(); ++row) {
       const Index slice = std::llround(form.first_slice + static_cast<double>(row) * form.slices_per_row);
       slices[std::clamp<Index>(slice, 0, std::ssize(slices) - 1)] +=
