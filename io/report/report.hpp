@@ -37,9 +37,10 @@ struct Report {
   std::vector<Timing> timings{};
   std::vector<FilePath> files{};  ///< All that were read or written: their names may be the patient's.
   bool identifiers = false;       ///< Whether the page may name the patient, the study, its dates and its files.
+  Index tasks_at_once = 1;        ///< Of packing its arrays. It does not change the page.
 };
 
 /// Throws InputError if the volumes differ in shape.
-std::string report_html(const Report& report);
+std::string report_html(Report report);
 
 }  // namespace osem

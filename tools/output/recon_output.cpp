@@ -3,6 +3,7 @@
 #include <tuple>
 
 #include "data/metadata.hpp"
+#include "data/support/side_by_side.hpp"
 #include "io/csv/region_table.hpp"
 #include "io/output/checksums.hpp"
 #include "io/output/seal.hpp"
@@ -77,7 +78,15 @@ void ReconOutput::write(const Result& result, const std::vector<Timing>& timings
   if (!table.empty()) {
     settings[region_checksum_attribute] = hash_text(table);
   }
-  image_.write(volume, settings, deviation);
+  const Index at_once = request_->options.running.tasks_at_once();
+  // The files still appear in this order, and none after one that failed.
+  std::future<std::string> page = started(
+      [&] {
+        return sealed_html(report_page(result, timings),
+                           seal_label(find_text(settings, "fingerprint"), request_->output.names_in_report()));
+      },
+      report_ && at_once > 1);
+  image_.write(volume, settings, deviation, at_once);
   if (deviation != nullptr && names_.deviation) {
     deviation_.write({*deviation, volume.placement, volume.units, volume.exam},
                      merged({{"content", "standard deviation"}}, settings));
@@ -87,8 +96,7 @@ void ReconOutput::write(const Result& result, const std::vector<Timing>& timings
     log::info("wrote ", roi_csv_->path().string());
   }
   if (report_) {
-    report_->write(sealed_html(report_page(result, timings),
-                               seal_label(find_text(settings, "fingerprint"), request_->output.names_in_report())));
+    report_->write(page.get());
     log::info("wrote ", report_->path().string());
   }
 }
@@ -96,10 +104,18 @@ void ReconOutput::write(const Result& result, const std::vector<Timing>& timings
 std::string ReconOutput::report_page(const Result& result, const std::vector<Timing>& timings) const {
   const Volume& volume = result.volume;
   const Evidence& evidence = result.evidence;
+  const Index at_once = request_->options.running.tasks_at_once();
+  const Index count = std::ssize(evidence.scans);
+  std::vector<std::optional<Fit>> compared(count);
+  side_by_side(count, at_once, [&](Index index) {
+    const Explained& own = evidence.scans[index];
+    compared[index] =
+        compare_counts(own.name, own.scan, own.projected, own.tables.normalization(), own.first_row, count);
+  });
   std::vector<Fit> fits;
-  for (const Explained& own : evidence.scans) {
-    fits.push_back(compare_counts(own.name, own.scan, own.projected, own.tables.normalization(), own.first_row,
-                                  std::ssize(evidence.scans)));
+  fits.reserve(count);
+  for (std::optional<Fit>& fit : compared) {
+    fits.push_back(std::move(fit).value());
   }
   fits.front().log_likelihoods = evidence.log_likelihoods;
   std::vector<Finding> findings = result.findings;
@@ -117,13 +133,14 @@ std::string ReconOutput::report_page(const Result& result, const std::vector<Tim
                       .labels = evidence.labels ? &*evidence.labels : nullptr,
                       .regions = result.regions,
                       .acquisitions = evidence.acquisitions,
-                      .fits = fits,
+                      .fits = std::move(fits),
                       .settings = settings,
                       .warnings = warnings.empty() ? std::vector<std::string>() : split(warnings, '\n'),
                       .findings = findings,
                       .timings = timings,
                       .files = named,
-                      .identifiers = request_->output.names_in_report()});
+                      .identifiers = request_->output.names_in_report(),
+                      .tasks_at_once = at_once});
 }
 
 }  // namespace osem
