@@ -5,13 +5,22 @@
 
 namespace osem::cuda {
 
-/// If wanted, starts a copy of 16 bytes that passes the L1 cache by.
-__device__ inline void start_copy(void* shared, const void* global, bool wanted) {
+/// If wanted, starts a copy of 16 bytes. Unless it is `Shared` with other warps, it passes the L1 cache by.
+template <bool Shared = false>
+__device__ void start_copy(void* shared, const void* global, bool wanted) {
 #if __CUDA_ARCH__ >= 800
-  asm volatile("{ .reg .pred p; setp.ne.b32 p, %2, 0; @p cp.async.cg.shared.global [%0], [%1], 16; }"
-               :
-               : "r"(static_cast<unsigned>(__cvta_generic_to_shared(shared))), "l"(global), "r"(wanted ? 1 : 0)
-               : "memory");
+  const auto to = static_cast<unsigned>(__cvta_generic_to_shared(shared));
+  if constexpr (Shared) {
+    asm volatile("{ .reg .pred p; setp.ne.b32 p, %2, 0; @p cp.async.ca.shared.global [%0], [%1], 16; }"
+                 :
+                 : "r"(to), "l"(global), "r"(wanted ? 1 : 0)
+                 : "memory");
+  } else {
+    asm volatile("{ .reg .pred p; setp.ne.b32 p, %2, 0; @p cp.async.cg.shared.global [%0], [%1], 16; }"
+                 :
+                 : "r"(to), "l"(global), "r"(wanted ? 1 : 0)
+                 : "memory");
+  }
 #else
   if (wanted) {
     *static_cast<float4*>(shared) = *static_cast<const float4*>(global);

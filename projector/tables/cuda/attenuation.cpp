@@ -4,7 +4,8 @@
 
 namespace osem::cuda {
 
-Attenuation::Attenuation(const CudaPlan& plan, CudaWorkspace& workspace, const Layout& layout, const AttenuationSlices& slices)
+Attenuation::Attenuation(const CudaPlan& plan, CudaWorkspace& workspace, const Layout& layout,
+                         const AttenuationSlices& slices)
     : plan_(plan), workspace_(workspace), layout_(flat(layout)), mu_(workspace, layout, slices.mu_per_cm()) {
   const RayPlan rays(slices);
   rays_ = rays.rays();
@@ -13,7 +14,7 @@ Attenuation::Attenuation(const CudaPlan& plan, CudaWorkspace& workspace, const L
   rays_.crossings = (crossings_ = workspace.take_copy(rays.crossings())).get();
   if (plan.separable) {
     highest_mu_ = std::static_pointer_cast<float>(workspace.take(layout_.voxels * Index{sizeof(float)}));
-    find_highest(mu_.data(), layout_, highest_mu_.get(), workspace.device().stream());
+    split_mu(mu_.data(), layout_, highest_mu_.get(), workspace.device().stream());
   }
   const Index bytes = plan.shape.views * view_bytes(plan, layout_.pitch);
   const std::optional<Index>& limit = plan.attenuation_cache_bytes;
@@ -23,7 +24,8 @@ Attenuation::Attenuation(const CudaPlan& plan, CudaWorkspace& workspace, const L
 }
 
 Index Attenuation::view_bytes(const CudaPlan& plan, Index pitch) {
-  return plan.shape.voxels() * static_cast<Index>(plan.separable ? pitch * sizeof(std::uint16_t) + sizeof(float) : pitch * sizeof(float));
+  return plan.shape.voxels() *
+         static_cast<Index>(plan.separable ? pitch * sizeof(std::uint16_t) + sizeof(float) : pitch * sizeof(float));
 }
 
 Attenuation::Values Attenuation::of(Range pass) const {
@@ -44,18 +46,17 @@ Attenuation::Values Attenuation::compute(Range slots, const std::int32_t* order)
   } else {
     all.factors = static_cast<float*>(all.memory.get());
   }
-  for (const Range pass : parts_of(slots, plan_.strategy.pass_views())) {
-    compute_attenuation({.rays = rays_,
-                         .tiles = TileGrid(plan_.shape.ny, plan_.shape.nx, tile_places),
-                         .order = order,
-                         .first_slot = static_cast<int>(pass.begin),
-                         .first_column = (pass.begin - slots.begin) * layout_.voxels,
-                         .mu = mu_.data(),
-                         .highest_mu = highest_mu_.get(),
-                         .factors = all.factors,
-                         .coded = all.coded,
-                         .pitch = layout_.pitch},
-                        pass.size(), workspace_.device().stream());
+  const Stream stream = workspace_.device().stream();
+  for (const Range pass : parts_of(slots, most_pass_views)) {
+    const AttenuationArguments arguments{
+        rays_, mu_.data(), layout_, order, static_cast<int>(pass.begin), static_cast<int>(pass.size())};
+    const Index column = (pass.begin - slots.begin) * layout_.voxels;
+    if (plan_.separable) {
+      compute_codes(arguments, highest_mu_.get(), {all.coded.codes + column * layout_.pitch, all.coded.steps + column},
+                    stream);
+    } else {
+      compute_factors(arguments, all.factors + column * layout_.pitch, stream);
+    }
   }
   return all;
 }

@@ -36,17 +36,23 @@ __device__ void add_band(const BackArguments& a, BackEntry entry, const float* s
   sum.add(band);
 }
 
+__device__ int own_tile() { return blockIdx.x * blockDim.y + threadIdx.y; }
+
 __device__ const BackEntry* tile_entries(const BackArguments& a, int view) {
-  return a.entries + (Index{blockIdx.z + view} * a.tiles.count() + blockIdx.x) * tile_places;
+  return a.entries + (Index{blockIdx.z + view} * a.tiles.count() + own_tile()) * tile_places;
 }
 
 /// A block owns a tile of 32 voxels, so the bins that they share come from the L1 cache. A thread owns a few slices of
 /// one to four voxels and walks the views.
 template <class Layout>
-__global__ void __launch_bounds__(block_threads) banded_kernel(const BackArguments a) {
+__global__ void __launch_bounds__(4 * block_threads) banded_kernel(const BackArguments a) {
   constexpr int thread_voxels = tile_places * Layout::slice_lanes / block_threads;
   const int place = threadIdx.x / Layout::slice_lanes * thread_voxels;
   const int slice = blockIdx.y * Layout::slices + threadIdx.x % Layout::slice_lanes * Layout::width;
+  if (own_tile() >= a.tiles.count()) {
+    await_previous_kernel();
+    return;
+  }
   if (threadIdx.x < 2 * a.views) {
     prefetch(tile_entries(a, threadIdx.x / 2) + threadIdx.x % 2 * 16);
   }
@@ -63,7 +69,7 @@ __global__ void __launch_bounds__(block_threads) banded_kernel(const BackArgumen
   int voxels[thread_voxels];
 #pragma unroll
   for (int i = 0; i < thread_voxels; ++i) {
-    voxels[i] = sink_voxel(a, blockIdx.x, place + i);
+    voxels[i] = sink_voxel(a, own_tile(), place + i);
   }
   store_sums(a.sink, sums, voxels, slice, 0, a.pitch);
 }
@@ -93,7 +99,8 @@ __global__ void __launch_bounds__(4 * tile_places) one_slice_kernel(const BackAr
 #pragma unroll
       for (int i = 0; i < 4; ++i) {
         const int bin = first + tap + i;
-        part = fmaf(static_cast<unsigned>(bin) < static_cast<unsigned>(a.bins) ? *element(sinogram, bin, bin_bytes) : 0, weights.values[i], part);
+        part = fmaf(static_cast<unsigned>(bin) < static_cast<unsigned>(a.bins) ? *element(sinogram, bin, bin_bytes) : 0,
+                    weights.values[i], part);
       }
     }
     sum[0][0].values[0] += part;
@@ -114,7 +121,8 @@ void back_banded(const BackArguments& arguments, Lanes lanes, Stream stream) {
     if constexpr (Layout::slices == 1) {
       launch(one_slice_kernel, blocks, 4 * tile_places, stream, arguments);
     } else {
-      launch(banded_kernel<Layout>, blocks, block_threads, stream, arguments);
+      launch(banded_kernel<Layout>, dim3(blocks_for(blocks.x, tune("BY", 1)), blocks.y, blocks.z),
+             dim3(block_threads, tune("BY", 1)), stream, arguments);
     }
   });
 }

@@ -28,9 +28,9 @@ struct Place {
 
 /// A warp sums the voxels of one stretch into the 16 bins from `bin` on. Its voxel lanes take turns along the stretch
 /// and add up their shares at the end, so that each of them returns the whole sums.
-template <class Layout>
+template <class Layout, int Taps>
 __device__ void sum_run(const ForwardArguments& a, const Place<Layout>& place, Stretch stretch, int bin,
-                        typename Layout::Slices (&sums)[Layout::lane_taps]) {
+                        typename Layout::Slices (&sums)[Taps]) {
   const ForwardEntry* entries = a.entries + Index{place.view} * a.voxels;
   for (int index = stretch.begin + threadIdx.x % warp_lanes * 16; index < stretch.end; index += warp_lanes * 16) {
     prefetch(entries + index);
@@ -43,7 +43,7 @@ __device__ void sum_run(const ForwardArguments& a, const Place<Layout>& place, S
     const ForwardEntry entry = entries[index];
     const auto activity = Layout::Slices::load(image + Index{entry.voxel} * a.pitch);
 #pragma unroll
-    for (int tap = 0; tap < Layout::lane_taps; tap += 4) {
+    for (int tap = 0; tap < Taps; tap += 4) {
       const auto weights = Pack<4>::load(a.weights + (entry.origin + bin + place.first_tap) + tap);
 #pragma unroll
       for (int i = 0; i < 4; ++i) {
@@ -54,7 +54,7 @@ __device__ void sum_run(const ForwardArguments& a, const Place<Layout>& place, S
 #pragma unroll
   for (int distance = warp_lanes / Layout::voxel_lanes; distance < warp_lanes; distance *= 2) {
 #pragma unroll
-    for (int i = 0; i < Layout::lane_taps * Layout::width; ++i) {
+    for (int i = 0; i < Taps * Layout::width; ++i) {
       float& value = sums[i / Layout::width].values[i % Layout::width];
       value += __shfl_xor_sync(whole_warp, value, distance);
     }
@@ -64,7 +64,8 @@ __device__ void sum_run(const ForwardArguments& a, const Place<Layout>& place, S
 /// A warp owns one first bin and keeps its 16 sums a slice in registers. The block's 8 warps, on neighbouring bins,
 /// reduce into one window in shared memory, in a fixed order. Each voxel is read once for every 16 of its taps.
 template <class Layout>
-__global__ void __launch_bounds__(block_warps* warp_lanes, Layout::slices == 1 ? 6 : 2) banded_kernel(const ForwardArguments a) {
+__global__ void __launch_bounds__(block_warps* warp_lanes, Layout::slices == 1 ? 6 : 2)
+    banded_kernel(const ForwardArguments a) {
   using Slices = typename Layout::Slices;
   // With one slice, each warp has a column of its own in it.
   constexpr int columns = Layout::slices == 1 ? block_warps : Layout::slice_lanes;
@@ -82,7 +83,8 @@ __global__ void __launch_bounds__(block_warps* warp_lanes, Layout::slices == 1 ?
 #pragma unroll
   for (int tap = 0; tap < Layout::lane_taps; ++tap) {
     if (place.voxel_lane == 0) {
-      window[place.warp + place.first_tap + tap][Layout::slices == 1 ? place.warp : threadIdx.x % columns].add(sums[tap]);
+      window[place.warp + place.first_tap + tap][Layout::slices == 1 ? place.warp : threadIdx.x % columns].add(
+          sums[tap]);
     }
     if (Layout::slices > 1 || tap == Layout::lane_taps - 1) {
       __syncthreads();
@@ -90,7 +92,8 @@ __global__ void __launch_bounds__(block_warps* warp_lanes, Layout::slices == 1 ?
   }
 
   const Index first_row = (Index{blockIdx.z} * gridDim.x + blockIdx.x) * window_bins;
-  for (int row = threadIdx.x / Layout::slice_lanes; row < window_bins && place.slice < a.pitch; row += blockDim.x / Layout::slice_lanes) {
+  for (int row = threadIdx.x / Layout::slice_lanes; row < window_bins && place.slice < a.pitch;
+       row += blockDim.x / Layout::slice_lanes) {
     Slices total = window[row][threadIdx.x % Layout::slice_lanes];
 #pragma unroll
     for (int other = 1; other < columns / Layout::slice_lanes; ++other) {
@@ -101,7 +104,7 @@ __global__ void __launch_bounds__(block_warps* warp_lanes, Layout::slices == 1 ?
 }
 
 /// A warp owns one value of S, whose bins no other warp touches, so it stores its sums as they are.
-template <class Layout>
+template <class Layout, int Taps>
 __global__ void __launch_bounds__(block_warps* warp_lanes, 2) histogram_kernel(const ForwardArguments a) {
   const Place<Layout> place(a);
   const int run = blockIdx.x * block_warps + place.warp;
@@ -109,10 +112,10 @@ __global__ void __launch_bounds__(block_warps* warp_lanes, 2) histogram_kernel(c
   const Stretch stretch = exists ? a.stretches[Index{place.view} * a.windows.count + run] : Stretch{};
   const int rank = a.windows.stride;
 
-  typename Layout::Slices sums[Layout::lane_taps] = {};
+  typename Layout::Slices sums[Taps] = {};
   sum_run(a, place, stretch, run * rank, sums);
 #pragma unroll
-  for (int i = 0; i < Layout::lane_taps; ++i) {
+  for (int i = 0; i < Taps; ++i) {
     if (const int tap = place.first_tap + i; exists && tap < rank && place.voxel_lane == 0 && place.slice < a.pitch) {
       sums[i].store(a.sums + (Index{run * rank + tap} * a.views + place.view) * a.pitch + place.slice);
     }
@@ -133,7 +136,9 @@ void forward_histogram(const ForwardArguments& arguments, Lanes lanes, Stream st
   with_layout(lanes, [&]<class Layout>(Layout) {
     const dim3 blocks(blocks_for(arguments.windows.count, block_warps),
                       arguments.views * blocks_for(arguments.pitch, Layout::slices));
-    launch(histogram_kernel<Layout>, blocks, block_warps * warp_lanes, stream, arguments);
+    constexpr auto kernels = kernel_widths<run_taps / 4>(
+        [](auto quads) { return histogram_kernel<Layout, std::min(4 * quads.value, Layout::lane_taps)>; });
+    launch(kernels[(arguments.windows.stride - 1) / 4], blocks, block_warps * warp_lanes, stream, arguments);
   });
 }
 

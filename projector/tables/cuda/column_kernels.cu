@@ -10,6 +10,34 @@ namespace {
 
 constexpr int block_threads = 256;
 
+constexpr int ray_threads = 512;
+
+/// A block takes a tile of voxels in one view, whose rays run side by side and so share mu through the L1 cache.
+template <int Width>
+__global__ void __launch_bounds__(ray_threads)
+    attenuation_kernel(const AttenuationArguments a, const TileGrid tiles, float* factors) {
+  await_previous_kernel();
+  const int view = a.view(blockIdx.y);
+  const int pitch = a.layout.pitch;
+  const int packs = pitch / Width;
+  for (int item = threadIdx.x; item < tile_places * packs; item += ray_threads) {
+    const int voxel = tiles.voxel(blockIdx.x, item / packs);
+    const int slice = item % packs * Width;
+    if (voxel < 0) {
+      continue;
+    }
+    Pack<Width> integral{};
+    a.rays.trace(view, voxel, [&](int crossed, float length_cm) {
+      integral.add(Pack<Width>::load(a.mu + slice + Index{crossed} * pitch), length_cm);
+    });
+#pragma unroll
+    for (float& value : integral.values) {
+      value = expf(-value);
+    }
+    integral.store(factors + (Index{blockIdx.y} * a.layout.voxels + voxel) * pitch + slice);
+  }
+}
+
 /// A thread's slices, in one view of the pass.
 template <int Width>
 struct Column {
@@ -117,6 +145,12 @@ __global__ void __launch_bounds__(block_threads) gather_kernel(const ColumnArgum
 int pack_width(Lanes lanes) { return lanes == Lanes::one_slice ? 1 : 4; }
 
 }  // namespace
+
+void compute_factors(const AttenuationArguments& arguments, float* factors, Stream stream) {
+  const TileGrid tiles(arguments.rays.ny, arguments.rays.nx, tile_places);
+  launch(arguments.layout.pitch % 4 != 0 ? attenuation_kernel<1> : attenuation_kernel<4>,
+         dim3(tiles.count(), arguments.views), ray_threads, stream, arguments, tiles, factors);
+}
 
 void spread_columns(const ColumnArguments& arguments, const float* image, Lanes lanes, Stream stream) {
   const dim3 blocks(blocks_for(arguments.layout.size(), block_threads * pack_width(lanes)), arguments.views);

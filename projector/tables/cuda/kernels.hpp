@@ -4,9 +4,9 @@
 #pragma once
 
 #include "projector/cuda/array_kernels.hpp"
+#include "projector/tables/cuda/separable_plan.hpp"
 #include "projector/tables/cuda/strategy.hpp"
 #include "projector/tables/plan/rays.hpp"
-#include "projector/tables/cuda/separable_plan.hpp"
 
 namespace osem::cuda {
 
@@ -132,20 +132,23 @@ struct CodedAttenuation {
 
 struct AttenuationArguments {
   Rays rays;
-  TileGrid tiles;
+  const float* mu;
+  ImageLayout layout;
   const std::int32_t* order;  ///< Each slot's view; null if slot i is view i.
   int first_slot;
-  Index first_column;  ///< Where that slot starts in the results.
-  const float* mu;     ///< [voxel][pitch]
-  const float* highest_mu;
-  float* factors;  ///< Null for codes.
-  CodedAttenuation coded;
-  int pitch;
+  int views;
+
+  [[nodiscard]] constexpr int view(int index) const {
+    return order != nullptr ? order[first_slot + index] : first_slot + index;
+  }
 };
 
-/// Of each column.
-void find_highest(const float* image, ImageLayout layout, float* highest, Stream stream);
-void compute_attenuation(const AttenuationArguments& arguments, Index views, Stream stream);
+/// As [view][voxel][pitch].
+void compute_factors(const AttenuationArguments& arguments, float* factors, Stream stream);
+/// Changes mu into the form that compute_codes takes, and finds each column's highest value.
+void split_mu(float* mu, ImageLayout layout, float* highest, Stream stream);
+void compute_codes(const AttenuationArguments& arguments, const float* highest_mu, const CodedAttenuation& coded,
+                   Stream stream);
 
 struct ColumnArguments {
   ImageLayout layout;

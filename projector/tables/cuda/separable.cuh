@@ -1,5 +1,6 @@
 // What the separable kernels share. A thread owns four slices, and a team of threads a column. A column goes through
-// shared memory, between zeros, so that each thread can read its neighbours' slices.
+// shared memory, between zeros, so that each thread can read its neighbours' slices. Plans and weights go through it
+// too, since even a hit in the L1 cache would wait for the columns that were asked for before it.
 #pragma once
 
 #include "projector/cuda/async_copy.cuh"
@@ -10,7 +11,7 @@ namespace osem::cuda {
 using Quad = Pack<4>;
 
 inline constexpr int most_threads = 160;
-inline constexpr int least_team = 16;
+inline constexpr int least_team = 20;
 inline constexpr int most_teams = 4;
 
 constexpr int halo_quads(int reach) { return (reach + 3) / 4; }
@@ -69,24 +70,20 @@ struct Member {
   bool stores;
 };
 
-/// A thread's slices of one view's attenuation.
-struct CodedView {
-  __device__ CodedView(const SeparableArguments& a, int stored_view, int slice)
-      : codes(a.attenuation.codes + a.attenuated * (Index{stored_view} * a.layout.size() + slice)),
-        steps(a.attenuation.steps + Index{a.attenuated * stored_view} * a.layout.voxels) {}
+/// A thread's slices of the first column in a view's attenuation.
+__device__ inline const std::uint16_t* first_codes(const SeparableArguments& a, int stored_view, int slice) {
+  return a.attenuation.codes + a.attenuated * (Index{stored_view} * a.layout.size() + slice);
+}
 
-  const std::uint16_t* codes;
-  const float* steps;
-};
-
-/// Four slices of a voxel's attenuation in one view. They are read once, so they pass the L1 cache by.
+/// Four slices of a voxel's attenuation in one view.
 struct CodedQuad {
-  __device__ void load(const SeparableArguments& a, const CodedView& view, int voxel) {
-    asm volatile("ld.global.L1::no_allocate.v2.u32 {%0,%1}, [%2];" : "=r"(codes[0]), "=r"(codes[1]) : "l"(element(view.codes, voxel, a.attenuated * a.layout.pitch * 2)) : "memory");
-    step = *element(view.steps, voxel, a.attenuated * 4);
+  /// They are read once, so they are the first to leave the caches.
+  __device__ void load(const SeparableArguments& a, const std::uint16_t* first, int voxel) {
+    const std::uint16_t* address = element(first, voxel, a.attenuated * a.layout.pitch * 2);
+    asm volatile("ld.global.cs.v2.u32 {%0,%1}, [%2];" : "=r"(codes[0]), "=r"(codes[1]) : "l"(address) : "memory");
   }
 
-  [[nodiscard]] __device__ float factor(int i) const {
+  [[nodiscard]] __device__ float factor(int i, float step) const {
     // A code becomes the last bits of 2^23, which the product then takes away again.
     const float raised = __uint_as_float(__byte_perm(codes[i / 2], 0x4B000000, i % 2 == 0 ? 0x7410 : 0x7432));
     float power;
@@ -95,31 +92,31 @@ struct CodedQuad {
   }
 
   std::uint32_t codes[2];
-  float step;
 };
 
 /// The sum over offsets up to `Reach` of weight(offset) times the column at `Sign * offset` from the thread's slices.
 template <int Reach, int Sign>
-__device__ Quad blur(const Quad& own, const Quad* cell, const float4* weights) {
+__device__ Quad blur(const Quad& own, const Quad* cell, const Quad* weights) {
   constexpr int halo = halo_quads(Reach);
   Quad window[2 * halo + 1];
-  float outward[4 * outward_quads(Reach)];
-#pragma unroll
-  for (int i = 0; i < outward_quads(Reach); ++i) {
-    reinterpret_cast<float4*>(outward)[i] = __ldg(weights + i);
-  }
-#pragma unroll
-  for (int i = -halo; i <= halo; ++i) {
-    window[halo + i] = i == 0 ? own : cell[i];
-  }
+  window[halo] = own;
+  Quad outward;
   Quad sums{};
 #pragma unroll
   for (int index = 0; index <= 2 * Reach; ++index) {
+    const int offset = Sign * (index % 2 == 0 ? index / 2 : -(index + 1) / 2);
+    if (index % 4 == 0) {
+      outward = weights[index / 4];
+    }
+    if (offset % 4 == 1 || offset % 4 == -1) {
+      const int quad = offset / 4 + offset % 4;
+      window[halo + quad] = cell[quad];
+    }
 #pragma unroll
     for (int i = 0; i < 4; ++i) {
-      const int at = 4 * halo + i + Sign * (index % 2 == 0 ? index / 2 : -(index + 1) / 2);
+      const int at = 4 * halo + i + offset;
       const float value = window[at / 4].values[at % 4];
-      sums.values[i] = index == 0 ? outward[0] * value : fmaf(outward[index], value, sums.values[i]);
+      sums.values[i] = index == 0 ? outward.values[0] * value : fmaf(outward.values[index % 4], value, sums.values[i]);
     }
   }
   return sums;
@@ -145,7 +142,8 @@ __device__ __forceinline__ void with_size(int wanted, Visit visit) {
 /// The kernel for a plan's reach, from make(the reach as an integral_constant).
 template <class Make>
 auto kernel_for(int reach, Make make) {
-  const auto kernels = kernel_widths<kernel_reaches.size()>([&](auto number) { return make(std::integral_constant<int, kernel_reaches[number.value - 1]>{}); });
+  const auto kernels = kernel_widths<kernel_reaches.size()>(
+      [&](auto number) { return make(std::integral_constant<int, kernel_reaches[number.value - 1]>{}); });
   return kernels[std::ranges::find(kernel_reaches, reach) - kernel_reaches.begin()];
 }
 

@@ -11,6 +11,8 @@ template <int Reach>
 struct PatchStage {
   Quad columns[2][patch_voxels][line_quads(Reach)];
   Quad weights[2][most_teams][window_quads(Reach)][patch_voxels];
+  Quad axial[2][most_teams][outward_quads(Reach) * patch_voxels];
+  Quad steps[most_teams][most_pass_views];
   PatchView views[most_teams][most_pass_views];
   int stored_views[most_pass_views];
 };
@@ -40,17 +42,27 @@ __global__ void __launch_bounds__(most_threads, Blocks) patch_kernel(const Patch
 #pragma unroll
     for (int round = 0; round < window_quads(Reach) * patch_voxels; round += least_team) {
       const int quad = (round + me.rank) / patch_voxels;
-      start_copy(stage.weights[view % 2][me.team][0] + round + me.rank, element(a.shifted, band.index(quad, a.row_quads), sizeof(Quad)), me.rank < least_team && quad < window_quads(Reach));
+      start_copy(stage.weights[view % 2][me.team][0] + round + me.rank,
+                 element(a.shifted, band.index(quad, a.row_quads), sizeof(Quad)),
+                 me.rank < least_team && quad < window_quads(Reach));
+    }
+  };
+  const auto fetch_axial = [&](int view) {
+    const int row = views[min(view, a.views - 1)].axial.values[me.rank % patch_voxels];
+    Quad* const own = stage.axial[view % 2][me.team] + me.rank % patch_voxels * outward_quads(Reach);
+#pragma unroll
+    for (int round = 0; round < outward_quads(Reach) * patch_voxels; round += least_team) {
+      const int quad = (round + me.rank) / patch_voxels;
+      start_copy(own + quad, element(a.weights, row + quad, sizeof(Quad)),
+                 me.rank < least_team && quad < outward_quads(Reach));
     }
     end_copy_group();
   };
-  CodedQuad attenuation[patch_voxels];
-  const auto fetch_attenuation = [&](int view) {
-    const CodedView codes(a, stage.stored_views[view], me.slice);
-#pragma unroll
-    for (int i = 0; i < patch_voxels; ++i) {
-      attenuation[i].load(a, codes, max(voxels.values[i], 0));
-    }
+  // A lane asks for one voxel's attenuation of the slices near its own.
+  const int own_voxel = max(a.voxels[patch].values[me.rank % patch_voxels], 0);
+  const auto prefetch_codes = [&](int view) {
+    prefetch(element(first_codes(a, stage.stored_views[min(view, a.views - 1)], me.slice), own_voxel,
+                     a.attenuated * a.layout.pitch * 2));
   };
 
   for (int view = me.rank; view < a.views; view += teams.threads) {
@@ -66,7 +78,14 @@ __global__ void __launch_bounds__(most_threads, Blocks) patch_kernel(const Patch
   __syncthreads();
   fetch_weights(0);
   fetch_weights(1);
+  fetch_axial(0);
+  prefetch_codes(0);
   await_previous_kernel();
+  for (int index = me.rank; index < a.views * patch_voxels; index += teams.threads) {
+    const Index column = Index{stage.stored_views[index / patch_voxels]} * a.layout.voxels + own_voxel;
+    stage.steps[me.team][index / patch_voxels].values[index % patch_voxels] =
+        a.attenuation.steps[a.attenuated * column];
+  }
   await_copies<0>();
   __syncthreads();
 
@@ -74,9 +93,9 @@ __global__ void __launch_bounds__(most_threads, Blocks) patch_kernel(const Patch
 #pragma unroll 1
   for (int view = 0; view < a.views; ++view) {
     const int side = view % 2;
-    fetch_attenuation(view);
     const PatchWindow window = views[view].window;
-    const float* const bins = a.sinograms.values + view * a.sinograms.view_stride + Index{window.first_bin} * a.layout.pitch + me.slice;
+    const float* const bins =
+        a.sinograms.values + view * a.sinograms.view_stride + Index{window.first_bin} * a.layout.pitch + me.slice;
     Quad own[patch_voxels] = {};
     with_size<most_pairs(Reach)>(agreed(window.pairs), [&](auto pairs) {
       Quad weights[patch_voxels];
@@ -98,6 +117,12 @@ __global__ void __launch_bounds__(most_threads, Blocks) patch_kernel(const Patch
         }
       }
     });
+    CodedQuad attenuation[patch_voxels];
+#pragma unroll
+    for (int i = 0; i < patch_voxels; ++i) {
+      attenuation[i].load(a, first_codes(a, stage.stored_views[view], me.slice), max(voxels.values[i], 0));
+    }
+    prefetch_codes(view + 1);
     me.trim(own);
 #pragma unroll
     for (int i = 0; i < patch_voxels; ++i) {
@@ -106,17 +131,19 @@ __global__ void __launch_bounds__(most_threads, Blocks) patch_kernel(const Patch
     await_copies<0>();
     __syncthreads();
     fetch_weights(view + 2);
-    const PatchVoxels axial = views[view].axial;
+    fetch_axial(view + 1);
     with_size<Reach>(agreed(window.reach), [&](auto size) {
 #pragma unroll
       for (int i = 0; i < patch_voxels; ++i) {
-        own[i] = blur<size.value, 1>(own[i], &stage.columns[side][i][me.cell], element(reinterpret_cast<const float4*>(a.axial), axial.values[i]));
+        own[i] = blur<size.value, 1>(own[i], &stage.columns[side][i][me.cell],
+                                     stage.axial[side][me.team] + i * outward_quads(Reach));
       }
     });
+    const Quad steps = stage.steps[me.team][view];
 #pragma unroll
     for (int n = 0; n < 4 * patch_voxels; ++n) {
       float& sum = sums[n / 4][0].values[n % 4];
-      sum = fmaf(attenuation[n / 4].factor(n % 4), own[n / 4].values[n % 4], sum);
+      sum = fmaf(attenuation[n / 4].factor(n % 4, steps.values[n / 4]), own[n / 4].values[n % 4], sum);
     }
   }
   await_copies<0>();
@@ -131,8 +158,13 @@ __global__ void __launch_bounds__(most_threads, Blocks) patch_kernel(const Patch
 void back_patches(const PatchArguments& arguments, Stream stream) {
   const Teams teams(arguments.layout.pitch, arguments.reach, tune("BT", 4));
   const int variant = tune("BV", 0);
-  launch(kernel_for(arguments.reach, [&](auto reach) { constexpr int r = reach.value; return variant == 0 ? patch_kernel<r, 3> : variant == 1 ? patch_kernel<r, 4> : patch_kernel<r, 2>; }),
-         dim3(blocks_for(arguments.chosen_count, teams.count), 1, teams.chunks), teams.count * teams.threads, stream, arguments, teams);
+  launch(kernel_for(arguments.reach,
+                    [&](auto reach) {
+                      constexpr int r = reach.value;
+                      return variant == 0 ? patch_kernel<r, 3> : variant == 1 ? patch_kernel<r, 4> : patch_kernel<r, 2>;
+                    }),
+         dim3(blocks_for(arguments.chosen_count, teams.count), 1, teams.chunks), teams.count * teams.threads, stream,
+         arguments, teams);
 }
 
 }  // namespace osem::cuda

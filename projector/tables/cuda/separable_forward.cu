@@ -11,7 +11,8 @@ template <int Reach, int Batch>
 union RayStage {
   struct {
     Quad columns[2][Batch][line_quads(Reach)];
-    Quad weights[2][most_teams][Batch][outward_quads(Reach)];
+    Quad weights[2][most_teams][Batch][2][outward_quads(Reach)];  ///< In the plane, and along the axis.
+    RayEntry entries[4][most_teams * Batch];
   } steps;
   Quad sums[reduced_rows][most_threads];
 };
@@ -32,83 +33,90 @@ __global__ void __launch_bounds__(most_threads, Blocks) ray_kernel(const RayArgu
     return;
   }
   const RayEntry* const entries = a.entries + Index{view} * a.layout.voxels;
-  const CodedView codes(a, a.order != nullptr ? a.order[view] : view, me.slice);
+  const int stored_view = a.order != nullptr ? a.order[view] : view;
+  const std::uint16_t* const codes = first_codes(a, stored_view, me.slice);
+  const float* const steps = a.attenuation.steps + Index{a.attenuated * stored_view} * a.layout.voxels;
   const float* const image = a.image + me.slice;
   const int stride = teams.count * Batch;
+  auto& [columns, weights, listed] = stage.steps;
 
-  // Past the ray's end a step takes other voxels, with weights of 0.
-  Quad activity[Batch];
-  CodedQuad attenuation[Batch];
-  const auto fetch_columns = [&](const RayEntry* own) {
-#pragma unroll
-    for (int b = 0; b < Batch; ++b) {
-      const int voxel = __ldg(&own[b].voxel);
-      activity[b] = Quad::load_once(element(image, voxel, a.layout.pitch * sizeof(float)));
-      attenuation[b].load(a, codes, voxel);
-    }
+  // Past the ray's end a step takes its last voxel again, with weights of 0.
+  const auto fetch_entries = [&](unsigned step) {
+    const unsigned index = min(ray.begin + step * stride + threadIdx.x, ray.end - 1U);
+    start_copy(listed[step % 4] + threadIdx.x, entries + index, threadIdx.x < stride);
   };
-  const auto fetch_weights = [&](int side, int first) {
-    // Lanes take turns at the voxels.
+  const auto fetch_weights = [&](unsigned step) {
+    constexpr int quads = outward_quads(Reach);
 #pragma unroll
-    for (int round = 0; round < Batch * outward_quads(Reach); round += least_team) {
-      const int b = (round + me.rank) % Batch;
-      const int quad = (round + me.rank) / Batch;
-      const int index = first + me.team * Batch + b;
-      const int row = index < ray.end ? __ldg(&entries[index].in_plane) : 0;
-      start_copy(&stage.steps.weights[side][me.team][b][0] + quad, element(a.in_plane, row + quad, sizeof(Quad)), me.rank < least_team && quad < outward_quads(Reach));
+    for (int round = 0; round < 2 * Batch * quads; round += least_team) {
+      const int item = min(round + me.rank, 2 * Batch * quads - 1);
+      const int place = me.team * Batch + item / (2 * quads);
+      const bool is_axial = item / quads % 2 == 1;
+      const int row = (&listed[step % 4][place].in_plane)[is_axial ? 1 : 0];
+      const int quad = (ray.begin + step * stride + place < static_cast<unsigned>(ray.end) ? row : 0) + item % quads;
+      start_copy(weights[step % 2][me.team][0][0] + item, element(a.weights, quad, sizeof(Quad)),
+                 me.rank < least_team && item == round + me.rank);
     }
     end_copy_group();
   };
+  Quad activity[Batch];
+  CodedQuad attenuation[Batch];
+  float scales[Batch];
+  const auto fetch_columns = [&](unsigned step) {
+#pragma unroll
+    for (int b = 0; b < Batch; ++b) {
+      const int voxel = listed[step % 4][me.team * Batch + b].voxel;
+      activity[b] = Quad::load_once(element(image, voxel, a.layout.pitch * sizeof(float)));
+      attenuation[b].load(a, codes, voxel);
+      scales[b] = *element(steps, voxel, a.attenuated * sizeof(float));
+    }
+  };
 
-  // Loading the entries brings them into the L1 cache.
-  for (int index = ray.begin + 2 * threadIdx.x; index < ray.end + stride; index += 2 * blockDim.x) {
-    keep_order(__ldg(&entries[index].reach));
-  }
-  fetch_weights(0, ray.begin);
+  fetch_entries(0);
+  fetch_entries(1);
+  end_copy_group();
 #pragma unroll
   for (int line = 0; line < 2 * Batch; ++line) {
-    me.clear_halos(stage.steps.columns[line / Batch][line % Batch], teams);
+    me.clear_halos(columns[line / Batch][line % Batch], teams);
   }
+  await_copies<0>();
+  __syncthreads();
+  fetch_entries(2);
+  fetch_weights(0);
   await_previous_kernel();
-  fetch_columns(entries + ray.begin + me.team * Batch);
+  fetch_columns(0);
 
   Quad sums[2 * Reach + 1] = {};
-  int side = 0;
+  const unsigned count = (ray.end - ray.begin + stride - 1) / stride;
 #pragma unroll 1
-  for (int first = ray.begin; first < ray.end; first += stride, side ^= 1) {
-    const RayEntry* const mine = entries + first + me.team * Batch;
-    const int wanted = __ldg(&entries[min(first + stride, ray.end) - 1].reach);
+  for (unsigned step = 0; step < count; ++step) {
+    const int side = step % 2;
     Quad own[Batch];
 #pragma unroll
     for (int i = 0; i < 4 * Batch; ++i) {
-      own[i / 4].values[i % 4] = activity[i / 4].values[i % 4] * attenuation[i / 4].factor(i % 4);
+      own[i / 4].values[i % 4] = activity[i / 4].values[i % 4] * attenuation[i / 4].factor(i % 4, scales[i / 4]);
     }
     me.trim(own);
 #pragma unroll
     for (int b = 0; b < Batch; ++b) {
-      stage.steps.columns[side][b][me.cell] = own[b];
+      columns[side][b][me.cell] = own[b];
     }
-    if (first + stride < ray.end) {
-      fetch_columns(mine + stride);
-    }
-    const float4* spreads[Batch];
-#pragma unroll
-    for (int b = 0; b < Batch; ++b) {
-      spreads[b] = element(reinterpret_cast<const float4*>(a.axial), __ldg(&mine[b].axial));
-    }
+    fetch_columns(step + 1);
     await_copies<0>();
     __syncthreads();
-    fetch_weights(side ^ 1, first + stride);
-    with_size<Reach>(wanted, [&](auto size) {
+    fetch_entries(step + 3);
+    fetch_weights(step + 1);
+    with_size<Reach>(listed[step % 4][stride - 1].reach, [&](auto size) {
 #pragma unroll
       for (int b = 0; b < Batch; ++b) {
-        const Quad blurred = blur<size.value, -1>(Batch > 2 ? stage.steps.columns[side][b][me.cell] : own[b], &stage.steps.columns[side][b][me.cell], spreads[b]);
+        const Quad* const cell = &columns[side][b][me.cell];
+        const Quad blurred = blur<size.value, -1>(Batch > 2 ? *cell : own[b], cell, weights[side][me.team][b][1]);
 #pragma unroll
         for (int quad = 0; quad < outward_quads(size.value); ++quad) {
-          const Quad weights = stage.steps.weights[side][me.team][b][quad];
+          const Quad four = weights[side][me.team][b][0][quad];
 #pragma unroll
           for (int index = 4 * quad; index < std::min(4 * quad + 4, 2 * size.value + 1); ++index) {
-            sums[index].add(blurred, weights.values[index % 4]);
+            sums[index].add(blurred, four.values[index % 4]);
           }
         }
       }
@@ -168,10 +176,17 @@ __global__ void thinning_kernel(const ThinningArguments a) {
 void forward_rays(const RayArguments& arguments, Stream stream) {
   const Teams teams(arguments.layout.pitch, arguments.reach, tune("FT", 4));
   const int variant = tune("FV", 0);
-  launch(kernel_for(arguments.reach, [&](auto reach) { constexpr int r = reach.value;
-      if constexpr (r == 9) return variant == 0 ? ray_kernel<r, 2, 2> : variant == 1 ? ray_kernel<r, 2, 3> : ray_kernel<r, 4, 2>;
-      else return variant == 0 ? ray_kernel<r, 2, r == 12 ? 2 : 1> : ray_kernel<r, 4, 1>; }),
-         dim3(arguments.views, arguments.ray_count, teams.chunks), teams.count * teams.threads, stream, arguments, teams);
+  launch(kernel_for(
+             arguments.reach,
+             [&](auto reach) {
+               constexpr int r = reach.value;
+               if constexpr (r == 9)
+                 return variant == 0 ? ray_kernel<r, 2, 2> : variant == 1 ? ray_kernel<r, 1, 3> : ray_kernel<r, 4, 2>;
+               else
+                 return variant == 0 ? ray_kernel < r, 2, r == 12 ? 2 : 1 > : ray_kernel < r, 1, r == 12 ? 2 : 1 > ;
+             }),
+         dim3(arguments.views, arguments.ray_count, teams.chunks), teams.count * teams.threads, stream, arguments,
+         teams);
 }
 
 void thin_rays(const ThinningArguments& arguments, Index slots, Stream stream) {

@@ -8,10 +8,10 @@ namespace osem::cuda {
 
 struct SeparableArguments {
   int reach;
-  const float* axial;
+  const float* weights;
   CodedAttenuation attenuation;  ///< Without any, each points to a few zeros.
-  int attenuated;  ///< 1 or 0.
-  const std::int32_t* order;  ///< Each view's place in the attenuation; null if they are the pass's own.
+  int attenuated;                ///< 1 or 0.
+  const std::int32_t* order;     ///< Each view's place in the attenuation; null if they are the pass's own.
   ImageLayout layout;
   int views;
 };
@@ -20,7 +20,6 @@ struct RayArguments : SeparableArguments {
   const RayEntry* entries;
   const Ray* rays;
   int ray_count;
-  const float* in_plane;
   const float* image;
   float* sums;  ///< See RaySums.
 };

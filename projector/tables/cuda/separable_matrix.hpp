@@ -47,8 +47,7 @@ class SeparableMatrix {
   int row_quads_;
   Index slots_;
   std::vector<PatchVoxels> patches_;
-  DeviceArray<float> in_plane_;
-  DeviceArray<float> axial_;
+  DeviceArray<float> weights_;
   DeviceArray<float> shifted_;
   DeviceArray<RayEntry> entries_;
   DeviceArray<Ray> rays_;

@@ -15,7 +15,9 @@ std::span<const float> axial_row(const Tables& tables, Index row) {
 
 int axial_reach(std::span<const float> row) {
   const Range taps = nonzero_range(row, {0, std::ssize(row)});
-  return taps.size() > 0 ? static_cast<int>(std::max(std::ssize(row) / 2 - taps.begin, taps.end - 1 - std::ssize(row) / 2)) : 0;
+  return taps.size() > 0
+             ? static_cast<int>(std::max(std::ssize(row) / 2 - taps.begin, taps.end - 1 - std::ssize(row) / 2))
+             : 0;
 }
 
 /// Returns the quad at which they start.
@@ -53,14 +55,19 @@ PatchView view_patch(const BandedMatrix& matrix, Index view, const PatchVoxels& 
   Range bins{matrix.bins, 0};
   int reach = 0;
   for (int place = 0; place < patch_voxels; ++place) {
-    if (const Band band = voxels.values[place] < 0 ? Band{} : matrix.band(view, voxels.values[place]); matrix.reaches_detector(band)) {
+    if (const Band band = voxels.values[place] < 0 ? Band{} : matrix.band(view, voxels.values[place]);
+        matrix.reaches_detector(band)) {
       bands[place] = band;
-      bins = {std::min<Index>(bins.begin, std::max(0, band.first)), std::max(bins.end, std::min<Index>(matrix.bins, band.first + band.taps))};
+      bins = {std::min<Index>(bins.begin, std::max(0, band.first)),
+              std::max(bins.end, std::min<Index>(matrix.bins, band.first + band.taps))};
       reach = std::max(reach, reaches[band.row]);
     }
   }
   bins = bins.size() > 0 ? bins : Range{};
-  PatchView patch{.axial{}, .window{static_cast<std::int32_t>(bins.begin), static_cast<std::int32_t>(divide_up(bins.size(), 2)), reach}, .bands{}};
+  PatchView patch{
+      .axial{},
+      .window{static_cast<std::int32_t>(bins.begin), static_cast<std::int32_t>(divide_up(bins.size(), 2)), reach},
+      .bands{}};
   for (int place = 0; place < patch_voxels; ++place) {
     const Band& band = bands[place];
     const int first = band.taps > 0 ? band.first - patch.window.first_bin : no_first_bin;
@@ -71,7 +78,8 @@ PatchView view_patch(const BandedMatrix& matrix, Index view, const PatchVoxels& 
 }
 
 /// `rows` has an entry, but for its voxel, for each row of the LSF.
-void sort_rays(const BandedMatrix& matrix, Index view, Index slot, std::span<const RayEntry> rows, SeparablePlan& plan) {
+void sort_rays(const BandedMatrix& matrix, Index view, Index slot, std::span<const RayEntry> rows,
+               SeparablePlan& plan) {
   const Index keys = plan.reach + 1;
   CountingSort<RayEntry> order;
   for (Index voxel = 0; voxel < matrix.voxels(); ++voxel) {
@@ -114,31 +122,34 @@ std::optional<SeparablePlan> plan_separable(const BandedMatrix& matrix, std::spa
   parallel_for(std::ssize(views), [&](Index slot) {
     int most = 0;
     for (Index patch = 0; patch < patches; ++patch) {
-      PatchView& own = plan.patch_views[slot * patches + patch] = view_patch(matrix, views[slot], plan.patches[patch], reaches);
+      PatchView& own = plan.patch_views[slot * patches + patch] =
+          view_patch(matrix, views[slot], plan.patches[patch], reaches);
       most = std::max<int>(most, own.window.pairs);
     }
     pairs[slot] = most;
   });
-  const auto* reach = std::ranges::find_if(kernel_reaches, [&](int own) { return own >= widest && most_pairs(own) >= std::ranges::max(pairs); });
+  const auto* reach = std::ranges::find_if(
+      kernel_reaches, [&](int own) { return own >= widest && most_pairs(own) >= std::ranges::max(pairs); });
   if (reach == kernel_reaches.end()) {
     return std::nullopt;
   }
 
   plan.reach = *reach;
   plan.shifted = shifted_rows(matrix);
-  append_outward({}, plan.reach, plan.in_plane);
+  append_outward({}, plan.reach, plan.weights);
   std::vector<RayEntry> rows;
   std::map<std::vector<float>, std::int32_t> stored;
   for (Index row = 0; row < matrix.rows(); ++row) {
-    const std::span<const float> axial = axial_row(matrix.tables, row).first(matrix.row_taps[row] > 0 ? matrix.tables.shape().axial_taps : 0);
+    const std::span<const float> axial =
+        axial_row(matrix.tables, row).first(matrix.row_taps[row] > 0 ? matrix.tables.shape().axial_taps : 0);
     const auto [known, is_new] = stored.emplace(std::vector(axial.begin(), axial.end()), 0);
-    known->second = is_new ? append_outward(axial, plan.reach, plan.axial) : known->second;
+    known->second = is_new ? append_outward(axial, plan.reach, plan.weights) : known->second;
     const auto in_plane = std::span(matrix.weights).subspan(row * matrix.taps, matrix.row_taps[row]);
-    rows.push_back({0, append_outward(in_plane, plan.reach, plan.in_plane), known->second, std::max(reaches[row], matrix.row_taps[row] / 2)});
+    rows.push_back({0, append_outward(in_plane, plan.reach, plan.weights), known->second,
+                    std::max(reaches[row], matrix.row_taps[row] / 2)});
   }
   plan.ray_count = static_cast<int>(matrix.bins) + 2 * plan.reach;
-  plan.entries.resize(views.size() * matrix.voxels() + overread_entries);
-  std::fill(plan.entries.end() - overread_entries, plan.entries.end(), RayEntry{});
+  plan.entries.resize(views.size() * matrix.voxels());
   plan.rays.resize(views.size() * plan.ray_count);
   parallel_for(std::ssize(views), [&](Index slot) {
     sort_rays(matrix, views[slot], slot, rows, plan);

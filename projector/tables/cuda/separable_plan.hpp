@@ -23,8 +23,6 @@ constexpr int outward_quads(int reach) { return reach / 2 + 1; }
 /// The pairs of bins that a patch may cover.
 constexpr int most_pairs(int reach) { return reach + 2; }
 inline constexpr int patch_voxels = 4;
-/// How far past its ray a kernel may read the entries.
-inline constexpr int overread_entries = 64;
 
 /// Its weights start at these quads.
 struct alignas(16) RayEntry {
@@ -61,11 +59,11 @@ struct alignas(16) PatchView {
 struct SeparablePlan {
   int reach = 0;      ///< One of `kernel_reaches`.
   int ray_count = 0;  ///< In a view. Ray i is centred on bin i - reach.
-  std::vector<float> in_plane{};  ///< It starts with a row of zeros.
-  std::vector<float> shifted{};  ///< The same as shifted_rows gives them.
-  std::vector<float> axial{};  ///< Rows that are alike are stored once, so that they stay in the L1 cache.
-  Buffer<RayEntry> entries{};  ///< [slot][room for every voxel]
-  std::vector<Ray> rays{};     ///< [slot][ray]
+  /// A row of zeros, then those in the plane and along the axis. Of the latter, rows that are alike are stored once.
+  std::vector<float> weights{};
+  std::vector<float> shifted{};        ///< Those in the plane, as shifted_rows gives them.
+  Buffer<RayEntry> entries{};          ///< [slot][room for every voxel]
+  std::vector<Ray> rays{};             ///< [slot][ray]
   std::vector<PatchVoxels> patches{};  ///< With -1 past the grid. Four in a row make a square.
   Buffer<PatchView> patch_views{};     ///< [slot][patch]
 };

@@ -22,7 +22,7 @@ union alignas(16) Stage {
 
 /// Adds a stretch to a warp's sums, which are {slice 2g: bins 2t, 2t + 1; slice 2g + 1: the same} for each tile.
 /// Voxels and weights are fetched a step before their use, and entries two steps before.
-template <int Tiles, bool LongSum>
+template <int Tiles, bool LongSum, bool Wide>
 __device__ void sum_stretch(const ForwardArguments& a, int view, Stretch stretch, int bin, int slice,
                             Stage<Tiles>& stage, Pack<4> (&sums)[Tiles][bin_tiles]) {
   const int lane = threadIdx.x % warp_lanes;
@@ -56,8 +56,8 @@ __device__ void sum_stretch(const ForwardArguments& a, int view, Stretch stretch
   const auto fetch_line = [&](int line, bool wanted) {
 #pragma unroll
     for (int i = 0; i < 4; ++i) {
-      start_copy(&stage.voxels[line][4 * i + copied_voxel][copied_slice ^ 8 * copied_voxel],
-                 rows[i] + line * line_slices, wanted && line * line_slices < slices_left);
+      start_copy<Wide>(&stage.voxels[line][4 * i + copied_voxel][copied_slice ^ 8 * copied_voxel],
+                       rows[i] + line * line_slices, wanted && line * line_slices < slices_left);
     }
     end_copy_group();
   };
@@ -113,8 +113,8 @@ __device__ void sum_stretch(const ForwardArguments& a, int view, Stretch stretch
 /// A warp keeps a window of up to 128 slices in registers, and gathers its voxels through shared memory. With narrow
 /// bands, the block's four warps share one window's stretch and reduce in shared memory, in a fixed order, and each
 /// voxel is read once a view. With wide bands they take four neighbouring windows.
-template <int Tiles, bool LongSum>
-__global__ void __launch_bounds__(block_warps* warp_lanes, 3) tensor_kernel(const ForwardArguments a, bool wide) {
+template <int Tiles, bool LongSum, bool Wide>
+__global__ void __launch_bounds__(block_warps* warp_lanes, 3) tensor_kernel(const ForwardArguments a) {
   __shared__ SharedMemory<Stage<Tiles>[block_warps]> stages;
   const int warp = uniform(threadIdx.x / warp_lanes);
   const int lane = threadIdx.x % warp_lanes;
@@ -122,7 +122,7 @@ __global__ void __launch_bounds__(block_warps* warp_lanes, 3) tensor_kernel(cons
   const int slice = blockIdx.x / a.views * Tiles * tile_slices;
   // The middle of a detector usually has the longest stretches, so its blocks start first.
   const int place = blockIdx.y % 2 == 0 ? gridDim.y / 2 + blockIdx.y / 2 : gridDim.y / 2 - 1 - blockIdx.y / 2;
-  const int window = wide ? place * block_warps + warp : place;
+  const int window = Wide ? place * block_warps + warp : place;
   const bool exists = window < a.windows.count;
 
   Stretch stretch = exists ? a.stretches[(Index{view} * a.regions + blockIdx.z) * a.windows.count + window] : Stretch{};
@@ -131,7 +131,7 @@ __global__ void __launch_bounds__(block_warps* warp_lanes, 3) tensor_kernel(cons
     await_previous_kernel();
     return;
   }
-  if (!wide) {
+  if (!Wide) {
     const int steps = (stretch.end - stretch.begin + step_voxels - 1) / step_voxels;
     stretch = {stretch.begin + steps * warp / block_warps * step_voxels,
                min(stretch.end, stretch.begin + steps * (warp + 1) / block_warps * step_voxels)};
@@ -139,8 +139,8 @@ __global__ void __launch_bounds__(block_warps* warp_lanes, 3) tensor_kernel(cons
 
   Pack<4> sums[Tiles][bin_tiles] = {};
   if (stretch.begin < stretch.end) {
-    sum_stretch<Tiles, LongSum>(a, view, stretch, a.windows.origin + window * a.windows.stride, slice, stages[warp],
-                                sums);
+    sum_stretch<Tiles, LongSum, Wide>(a, view, stretch, a.windows.origin + window * a.windows.stride, slice,
+                                      stages[warp], sums);
   } else {
     await_previous_kernel();
   }
@@ -157,9 +157,9 @@ __global__ void __launch_bounds__(block_warps* warp_lanes, 3) tensor_kernel(cons
       Pack<2>{sum[0], sum[2]}.store(&stages[warp].sums[lane % 4 * 2 + i % 2][i / 2 * tile_slices + lane / 4 * 2]);
     }
     __syncthreads();
-    for (int row = wide ? 0 : warp; stores && row < 8; row += wide ? 1 : block_warps) {
-      Pack<4> total = Pack<4>::load(&stages[wide ? warp : 0].sums[row][4 * lane]);
-      if (!wide) {
+    for (int row = Wide ? 0 : warp; stores && row < 8; row += Wide ? 1 : block_warps) {
+      Pack<4> total = Pack<4>::load(&stages[Wide ? warp : 0].sums[row][4 * lane]);
+      if (!Wide) {
 #pragma unroll
         for (int other = 1; other < block_warps; ++other) {
           total.add(Pack<4>::load(&stages[other].sums[row][4 * lane]));
@@ -171,8 +171,10 @@ __global__ void __launch_bounds__(block_warps* warp_lanes, 3) tensor_kernel(cons
   }
 }
 
-template <bool LongSum>
-constexpr auto kernels = kernel_widths<most_tiles>([](auto tiles) { return tensor_kernel<tiles.value, LongSum>; });
+template <bool LongSum, bool Wide>
+constexpr auto kernels = kernel_widths<most_tiles>([](auto tiles) {
+  return tensor_kernel<tiles.value, LongSum, Wide>;
+});
 
 }  // namespace
 
@@ -182,8 +184,9 @@ void forward_tensor(const ForwardArguments& arguments, ForwardKind kind, Stream 
   const unsigned slice_blocks = blocks_for(all_tiles, tune("TT", most_tiles));
   const dim3 blocks(arguments.views * slice_blocks, blocks_for(arguments.windows.count, wide ? block_warps : 1),
                     arguments.regions);
-  const auto& widths = arguments.long_sums ? kernels<true> : kernels<false>;
-  launch(widths[divide_up(all_tiles, slice_blocks) - 1], blocks, block_warps * warp_lanes, stream, arguments, wide);
+  const auto& widths = wide ? (arguments.long_sums ? kernels<true, true> : kernels<false, true>)
+                            : (arguments.long_sums ? kernels<true, false> : kernels<false, false>);
+  launch(widths[divide_up(all_tiles, slice_blocks) - 1], blocks, block_warps * warp_lanes, stream, arguments);
 }
 
 }  // namespace osem::cuda
