@@ -2,6 +2,7 @@
 // step.apply<Real>(site) for each value of one layout, in any order.
 #pragma once
 
+#include <cmath>
 #include <variant>
 
 #include "data/support/counter_draws.hpp"
@@ -68,6 +69,32 @@ struct Add {
   template <class Real>
   OSEM_HOST_DEVICE void apply(const Site& site) const {
     to.at<Real>(site) += from.at<Real>(site.element, site.slice);
+  }
+};
+
+/// `to` may be either of the others, here and in the next.
+struct Combine {
+  Values to;
+  Values left;
+  Values right;
+  float left_weight;
+  float right_weight;
+
+  template <class Real>
+  OSEM_HOST_DEVICE void apply(const Site& site) const {
+    to.at<Real>(site) = left_weight * left.at<Real>(site) + right_weight * right.at<Real>(site);
+  }
+};
+
+struct Multiply {
+  Values to;
+  Values left;
+  Values right;
+  float weight;
+
+  template <class Real>
+  OSEM_HOST_DEVICE void apply(const Site& site) const {
+    to.at<Real>(site) = weight * (left.at<Real>(site) * right.at<Real>(site));
   }
 };
 
@@ -162,6 +189,10 @@ struct PadImage {
   }
 };
 
+inline PaddedGrid padded_grid(const ImageShape& shape) {
+  return {static_cast<int>(shape.ny), static_cast<int>(shape.nx), static_cast<int>(shape.slices)};
+}
+
 /// It reads its neighbours from the padded copy, so no voxel depends on another's update.
 template <PriorKind Kind, bool IsBsrem>
 struct UpdatePenalised {
@@ -186,6 +217,73 @@ struct UpdatePenalised {
   }
 };
 
+/// Starts a search in the image's square roots. The image is first raised to `least` in the support, and 0 outside it.
+struct TakeRoots {
+  Values roots;
+  Values image;
+  Values sensitivity;
+  float least;
+
+  template <class Real>
+  OSEM_HOST_DEVICE void apply(const Site& site) const {
+    Real& activity = image.at<Real>(site);
+    activity = sensitivity.at<Real>(site) > Real{0} ? (activity < least ? least : activity) : Real{0};
+    roots.at<Real>(site) = std::sqrt(activity);
+  }
+};
+
+/// A step against a direction. A root falls by a bounded factor, so that no bin with counts is left expecting none.
+/// One that is 0 is outside the support.
+struct MoveRoots {
+  Values roots;
+  Values direction;
+  Values new_roots;
+  Values new_image;
+  Values step;
+  float length;
+  float least_root;
+
+  template <class Real>
+  OSEM_HOST_DEVICE void apply(const Site& site) const {
+    const Real root = roots.at<Real>(site);
+    const Real fallen = static_cast<Real>(0.3) * root;
+    const Real least = fallen < least_root ? least_root : fallen;
+    const Real moved = root - length * direction.at<Real>(site);
+    const Real bounded = moved < least ? least : moved;
+    const Real new_root = root > Real{0} ? bounded : Real{0};
+    new_roots.at<Real>(site) = new_root;
+    new_image.at<Real>(site) = new_root * new_root;
+    step.at<Real>(site) = new_root - root;
+  }
+};
+
+/// With g = s - c + beta dR/dx over all the views, the correction c becomes the gradient by the root u, 2 u g.
+/// The curvature there is 4 x H + 2 g, with H that by x, and `scaling` becomes the inverse of a guess at it. In that,
+/// the data's x H is c for a bright voxel, as in EM, and less for a `faint` one, whose bins other voxels fill.
+template <PriorKind Kind>
+struct RootGradient {
+  PadImage copy;  ///< With the total sensitivity.
+  Values roots;
+  Values gradient;
+  Values scaling;
+  Penalty penalty;
+  float faint;
+
+  template <class Real>
+  OSEM_HOST_DEVICE void apply(const Site& site) const {
+    const PriorSums<Real> prior = sum_neighbours<Kind>(penalty, copy.grid, copy.centre<Real>(site));
+    const Real activity = copy.image.at<Real>(site);
+    const Real sensitivity = copy.mean_sensitivity.at<Real>(site);
+    const Real correction = gradient.at<Real>(site);
+    const Real slope = sensitivity - correction + penalty.beta * prior.gradient;
+    const Real of_data = std::abs(correction) * (activity / (activity + faint)) + sensitivity / Real{50};
+    const Real inverse = Real{0.25} / (of_data + penalty.beta * (prior.curvature * activity) + std::abs(slope));
+    const Real by_root = Real{2} * roots.at<Real>(site) * slope;
+    gradient.at<Real>(site) = activity > Real{0} ? by_root : Real{0};
+    scaling.at<Real>(site) = activity > Real{0} ? inverse : Real{0};
+  }
+};
+
 /// Adds a Poisson draw about each mean, times a weight.
 struct AddDraws {
   Values to;
@@ -204,9 +302,10 @@ struct AddDraws {
 };
 
 struct Step {
-  std::variant<Fill, Add, AddResampled, DivideCounts, InvertSensitivity, UpdateImage, PadImage,
+  std::variant<Fill, Add, Combine, Multiply, AddResampled, DivideCounts, InvertSensitivity, UpdateImage, PadImage,
                UpdatePenalised<PriorKind::quadratic, false>, UpdatePenalised<PriorKind::quadratic, true>,
-               UpdatePenalised<PriorKind::rdp, false>, UpdatePenalised<PriorKind::rdp, true>, AddDraws>
+               UpdatePenalised<PriorKind::rdp, false>, UpdatePenalised<PriorKind::rdp, true>, TakeRoots, MoveRoots,
+               RootGradient<PriorKind::quadratic>, RootGradient<PriorKind::rdp>, AddDraws>
       kind;
 };
 

@@ -42,6 +42,9 @@ class Workspace : public std::enable_shared_from_this<Workspace> {
   virtual void zero(void* memory, Index bytes) = 0;
   /// Runs the step on every value of an array of this layout, but not on its padding.
   virtual void run(const Layout& layout, const Step& step) = 0;
+  /// The sum of the products of two arrays of one layout, in float64, in an order that depends on the layout alone.
+  /// It has finished when it returns.
+  [[nodiscard]] virtual double dot(const Array& left, const Array& right) = 0;
   /// Returns when all the work asked for so far is done.
   virtual void wait() {}
 

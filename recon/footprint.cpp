@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "recon/map_search.hpp"
+
 namespace osem {
 
 Footprint workspace_bytes(const TableModel& model, std::span<const Index> rows, const ScanParts& parts) {
@@ -32,7 +34,10 @@ Footprint workspace_bytes(const TableModel& model, std::span<const Index> rows, 
       whole.shares_sensitivity && !is_combined ? divide_up(whole.image, shape.slices) : whole.image;
   // A prior has the mean sensitivity, what was held, a correction, a subset's sensitivity and the padded copy.
   const Index padded = whole.image / shape.size() * (shape.slices + 2) * (shape.ny + 2) * (shape.nx + 2);
-  const Index bytes = kept + borrowed + whole.image * (1 + count(is_combined)) +
+  // A search's images stand for the solver's own and three of those. A GPU also holds the parts of its sums.
+  constexpr Index sum_bytes = 1 << 13;
+  const Index search = count(parts.search, (MapSearch::images - 4) * whole.image + sum_bytes);
+  const Index bytes = kept + borrowed + search + whole.image * (1 + count(is_combined)) +
                       (first.subsets().count() + 1) * sensitivity + count(parts.penalty, 4 * whole.image + padded);
   return whole.is_on_gpu ? Footprint{sensitivity + read_back, bytes} : Footprint{sensitivity + read_back + bytes};
 }

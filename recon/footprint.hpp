@@ -10,7 +10,8 @@ struct ScanParts {
   ScanFactors factors{};
   bool additive = false;
   bool projects = false;  ///< For a likelihood or a fit.
-  bool penalty = false;   ///< OSL with a prior, or BSREM.
+  bool penalty = false;   ///< OSL with a prior, BSREM or MAP.
+  bool search = false;    ///< MAP, which has a penalty too.
   bool bootstrap = false;
   Index scatter_windows = 0;  ///< In a bootstrap: the most that one scan has.
   Index window_margin = 0;    ///< How many rows their smoothing reaches.

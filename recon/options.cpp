@@ -27,7 +27,8 @@ void check_image(const char* name, const Image& image, const ImageShape& shape) 
 }  // namespace
 
 bool is_penalised(const OsemOptions& options) {
-  return options.algorithm == Algorithm::bsrem || (options.algorithm == Algorithm::osl && options.prior.beta > 0);
+  return options.algorithm == Algorithm::bsrem || options.algorithm == Algorithm::map ||
+         (options.algorithm == Algorithm::osl && options.prior.beta > 0);
 }
 
 bool couples_slices(const OsemOptions& options) {
@@ -48,7 +49,15 @@ void check_options(const OsemOptions& options) {
   check_range("the relaxation", options.relaxation.value_or(0), 0, largest_factor);
   check_range("the relative change to stop at", options.stop_change, 0, 1);
   if (options.algorithm == Algorithm::osem && prior.beta > 0) {
-    throw InputError("beta is ", prior.beta, " but OS-EM has no prior: use {algorithm} osl or bsrem");
+    throw InputError("beta is ", prior.beta, " but OS-EM has no prior: use {algorithm} map, bsrem or osl");
+  }
+  if (options.algorithm == Algorithm::map && prior.beta == 0) {
+    throw InputError(
+        "{algorithm} map needs {beta} above 0, such as 0.3 for rdp: without a prior the optimum is noise, so use "
+        "OS-EM");
+  }
+  if (options.algorithm == Algorithm::map && options.stop_change > 0) {
+    throw InputError("{stop_change} has no effect with {algorithm} map, which stops by itself: leave it out");
   }
   if (is_penalised(options)) {
     check_range("the voxel size in mm", prior.voxel_size_mm, 1 / largest_factor, largest_factor);

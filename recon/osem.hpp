@@ -3,6 +3,7 @@
 //     x <- x * A_m'( y / (A_m x + additive) ) / A_m' 1
 //
 // OSL and BSREM differ from it only in what they do with the back projection: see projector/penalty.hpp.
+// MAP searches for BSREM's optimum with whole passes over the data: see recon/map_search.hpp.
 #pragma once
 
 #include <functional>
@@ -14,12 +15,17 @@
 
 namespace osem {
 
-enum class Algorithm { osem, osl, bsrem };
+enum class Algorithm { osem, osl, bsrem, map };
+
+/// MAP stops when it estimates that the image is this near the optimum, in relative L2.
+inline constexpr double map_tolerance = 0.003;
+/// A limit on MAP's iterations that only very weak priors reach.
+inline constexpr Index usual_map_iterations = 500;
 
 struct OsemOptions {
-  Index iterations = 4;
-  /// Finite and not negative. Without one, every voxel starts at `start_level`, or for BSREM at the level that fits
-  /// the counts.
+  Index iterations = 4;  ///< For MAP, the most that it may take.
+  /// Finite and not negative. Without one, every voxel starts at `start_level`, or for BSREM and MAP at the level
+  /// that fits the counts.
   const Image* initial = nullptr;
   Index batch_slices = 0;  ///< 0 leaves it to the back end. It changes no bit of the result.
 
@@ -32,12 +38,13 @@ struct OsemOptions {
   bool time_solve = false;
 
   Algorithm algorithm = Algorithm::osem;
-  Prior prior{};  ///< With osem, its beta must be 0.
+  Prior prior{};  ///< With osem, its beta must be 0; with map, above 0.
   /// BSREM's step in iteration n, counted from 0, is 1 / (1 + relaxation * n). By default it is (subsets - 1) / 100.
   std::optional<double> relaxation{};
   /// Of the image's shape. Where it is not above 0 the image is 0, and has no part in the prior.
   const Image* mask = nullptr;
   /// If above 0, the run ends with the first iteration that changes the image by at most this, in relative L2.
+  /// MAP has its own rule, and refuses this.
   double stop_change = 0;
   /// Called after every `image_interval`th iteration, with the image that a run of that length gives.
   std::function<void(Index iteration, const Image& image)> on_image{};
@@ -69,6 +76,8 @@ struct Reconstruction {
   std::vector<Index> held_slices{};
   Index iterations = 0;    ///< How many were run.
   double last_change = 0;  ///< Only with `stop_change`: the last iteration's relative change.
+  /// Only for MAP: its estimate of the distance to the optimum. Above `map_tolerance`, it has not converged.
+  double distance_left = 0;
 };
 
 /// Throws InputError if the options do not fit the problem.

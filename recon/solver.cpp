@@ -1,5 +1,6 @@
 #include "recon/solver.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
@@ -98,7 +99,8 @@ void Solver::run(Range batch, Operator& model, std::span<const Measured> y) {
     }
     report_likelihood(batch, model, updates.image(), iteration);
     result_.iterations = iteration + 1;
-    if (inspect_image(batch, model, updates.image())) {
+    const bool is_found = updates.search() && follow_search(*updates.search());
+    if (inspect_image(batch, model, updates.image()) || is_found) {
       report_progress(batch, 1, 1);
       break;
     }
@@ -115,9 +117,18 @@ void Solver::run(Range batch, Operator& model, std::span<const Measured> y) {
 
 void Solver::report_progress(Range batch, Index updates_done, Index updates) const {
   if (options_.on_progress) {
-    options_.on_progress(static_cast<double>(batch.begin * updates + batch.size() * updates_done) /
-                         static_cast<double>(problem_.shape().slices * updates));
+    const double share = static_cast<double>(batch.begin * updates + batch.size() * updates_done) /
+                         static_cast<double>(problem_.shape().slices * updates);
+    options_.on_progress(std::max(share, searched_share_));
   }
+}
+
+bool Solver::follow_search(const MapSearch& search) {
+  result_.distance_left = search.distance_left();
+  // The distance falls by about the same factor in each iteration.
+  const double share = std::log(std::max(result_.distance_left, map_tolerance)) / std::log(map_tolerance);
+  searched_share_ = std::max(searched_share_, share);
+  return search.has_ended();
 }
 
 void Solver::report_likelihood(Range batch, Operator& model, const Array& x, Index iteration) {

@@ -5,6 +5,8 @@
 
 namespace osem {
 
+class MapSearch;
+
 class Solver {
  public:
   /// The problem and the options must outlive it. Only for measured counts does it look for starved slices.
@@ -17,6 +19,8 @@ class Solver {
 
  private:
   void report_progress(Range batch, Index updates_done, Index updates) const;
+  /// Notes how far MAP has come. Returns whether it has ended.
+  bool follow_search(const MapSearch& search);
   void report_likelihood(Range batch, Operator& model, const Array& x, Index iteration);
   /// Serves the options that look at the image, for which the batch is the whole stack. Returns whether to stop.
   bool inspect_image(Range batch, Operator& model, const Array& x);
@@ -29,6 +33,7 @@ class Solver {
   Reconstruction result_;
   std::vector<double> likelihoods_;
   Buffer<float> previous_;
+  double searched_share_ = 0;
 };
 
 }  // namespace osem

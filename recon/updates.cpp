@@ -59,7 +59,8 @@ Updates::Updates(Operator& model, std::span<const ScanSpans> scans, const OsemOp
   const auto part = [&](const Image* image) {
     return image != nullptr ? image->values(batch) : std::span<const float>();
   };
-  const Index subsets = model.subsets();
+  const bool is_map = options.algorithm == Algorithm::map;
+  const Index subsets = is_map ? 1 : model.subsets();  // MAP takes them all as one.
   const std::span<const float> total_sensitivity = model.sensitivities().total;
   double level = options.start_level;
   if (is_penalised(options)) {
@@ -74,7 +75,7 @@ Updates::Updates(Operator& model, std::span<const ScanSpans> scans, const OsemOp
                                                   .held{}});
     own.padded.fill(no_voxel);
     own.penalty.epsilon *= static_cast<float>(std::min(1.0, options.start_level));
-    if (options.algorithm == Algorithm::bsrem) {
+    if (options.algorithm == Algorithm::bsrem || is_map) {
       level = sensitivity > 0 ? total_counts(model, scans) / sensitivity : 0;
       own.penalty.floor = static_cast<float>(floor_share * level);
       own.relaxation = options.relaxation.value_or(relaxation_per_subset * static_cast<double>(subsets - 1));
@@ -83,10 +84,19 @@ Updates::Updates(Operator& model, std::span<const ScanSpans> scans, const OsemOp
     }
   }
   write_start(image_, part(options.initial), static_cast<float>(level), part(options.mask), scratch);
+  if (is_map && penalised_) {
+    Penalised& own = *penalised_;
+    search_.emplace(
+        model, MapSearch::Terms{own.kind, own.penalty, std::move(own.mean_sensitivity), std::move(own.padded), level},
+        std::move(image_));
+    penalised_.reset();
+  }
 }
 
 void Updates::apply(Index iteration, Index subset, std::span<const Measured> y) {
-  if (penalised_) {
+  if (search_) {
+    search_->apply(subset, y);
+  } else if (penalised_) {
     penalised_->penalty.step = static_cast<float>(1 / (1 + penalised_->relaxation * static_cast<double>(iteration)));
     apply_penalised(*penalised_, subset, y);
   } else {
@@ -106,11 +116,7 @@ void Updates::apply_penalised(Penalised& own, Index subset, std::span<const Meas
     repeated.emplace(workspace, layout).add(kept);
   }
   const Array& inverse = repeated ? *repeated : kept;
-  const auto [slices, ny, nx] = layout.shape();
-  const PadImage copy{image_,
-                      own.mean_sensitivity,
-                      {static_cast<int>(ny), static_cast<int>(nx), static_cast<int>(slices)},
-                      own.padded.data<void>()};
+  const PadImage copy{image_, own.mean_sensitivity, padded_grid(layout.shape()), own.padded.data<void>()};
   workspace.run(layout, {copy});
   const auto update = [&]<PriorKind Kind>() {
     workspace.run(layout, own.held

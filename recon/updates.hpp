@@ -2,6 +2,7 @@
 #pragma once
 
 #include "projector/penalty.hpp"
+#include "recon/map_search.hpp"
 #include "recon/osem.hpp"
 
 namespace osem {
@@ -12,7 +13,9 @@ class Updates {
   Updates(Operator& model, std::span<const ScanSpans> scans, const OsemOptions& options, Range batch,
           std::span<float> scratch);
 
-  [[nodiscard]] const Array& image() const { return image_; }
+  [[nodiscard]] const Array& image() const { return search_ ? search_->image() : image_; }
+  /// Only for MAP.
+  [[nodiscard]] const std::optional<MapSearch>& search() const { return search_; }
 
   /// Iterations count from 0.
   void apply(Index iteration, Index subset, std::span<const Measured> y);
@@ -35,6 +38,7 @@ class Updates {
   Operator* model_;
   Array image_;
   std::optional<Penalised> penalised_;
+  std::optional<MapSearch> search_;  ///< It takes over those two.
 };
 
 }  // namespace osem

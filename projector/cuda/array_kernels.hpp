@@ -23,6 +23,10 @@ void deinterleave(const float* image, float* stack, ImageLayout layout, Stream s
 
 void run_step(ImageLayout layout, const Step& step, Stream stream);
 
+inline constexpr int dot_parts = 1024;
+/// Writes `dot_parts` sums, which add up to that of the two arrays' products.
+void sum_products(const float* left, const float* right, double* sums, ImageLayout layout, Stream stream);
+
 /// All the kernels are compiled for the same architectures.
 const void* any_kernel();
 

@@ -1,5 +1,8 @@
 #include "projector/cuda/cuda_workspace.hpp"
 
+#include <array>
+#include <numeric>
+
 namespace osem::cuda {
 namespace {
 
@@ -22,6 +25,16 @@ ImageLayout flat(const Layout& layout) {
 }
 
 void CudaWorkspace::run(const Layout& layout, const Step& step) { run_step(flat(layout), step, device_->stream()); }
+
+double CudaWorkspace::dot(const Array& left, const Array& right) {
+  std::array<double, dot_parts> sums{};
+  constexpr Index bytes = sizeof(sums);
+  const std::shared_ptr<void> on_device = take(bytes);
+  sum_products(left.data(), right.data(), static_cast<double*>(on_device.get()), flat(left.layout()),
+               device_->stream());
+  device_->download(sums.data(), on_device.get(), bytes);
+  return std::accumulate(sums.begin(), sums.end(), 0.0);
+}
 
 void CudaWorkspace::write(std::span<const float> values, Array& array) {
   const std::shared_ptr<const float> in_transit = take_copy(values);

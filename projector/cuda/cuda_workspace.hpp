@@ -17,6 +17,7 @@ class CudaWorkspace final : public Workspace {
 
   void zero(void* memory, Index bytes) override { device_->zero(memory, bytes); }
   void run(const Layout& layout, const Step& step) override;
+  [[nodiscard]] double dot(const Array& left, const Array& right) override;
   void wait() override { device_->wait(); }
   void write(std::span<const float> values, Array& array) override;
   void read(const Array& array, std::span<float> values) override;

@@ -10,7 +10,7 @@ void check_choices(const AlgorithmOptions& options) {
     throw InputError(options.prior  ? "{prior}"
                      : options.beta ? "{beta}"
                                     : "{gamma}",
-                     " has no effect with OS-EM: add {algorithm} bsrem or {algorithm} osl, or leave it out");
+                     " has no effect with OS-EM: add {algorithm} map, or leave it out");
   }
   if (!options.beta && options.algorithm != Algorithm::osem) {
     throw InputError("a prior needs its weight: give {beta}, such as 0.3 for rdp");
@@ -20,6 +20,9 @@ void check_choices(const AlgorithmOptions& options) {
   }
   if (options.relaxation && options.algorithm != Algorithm::bsrem) {
     throw InputError("{relaxation} has no effect without {algorithm} bsrem: add that, or leave it out");
+  }
+  if (options.subsets && options.algorithm == Algorithm::map) {
+    throw InputError("{subsets} has no effect with {algorithm} map, which takes all the views at once: leave it out");
   }
 }
 
@@ -40,8 +43,8 @@ Index usual_iterations(Index subsets) {
 
 OsemOptions choose_algorithm(const AlgorithmOptions& options, const VoxelSpacing& spacing) {
   check_choices(options);
-  OsemOptions chosen{.iterations = options.iterations.value_or(OsemOptions{}.iterations),
-                     .algorithm = options.algorithm};
+  const Index iterations = options.algorithm == Algorithm::map ? usual_map_iterations : OsemOptions{}.iterations;
+  OsemOptions chosen{.iterations = options.iterations.value_or(iterations), .algorithm = options.algorithm};
   Prior& prior = chosen.prior;
   prior.kind = options.prior.value_or(prior.kind);
   prior.beta = options.beta.value_or(0);

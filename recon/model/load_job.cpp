@@ -16,9 +16,18 @@
 namespace osem {
 namespace {
 
-Subsets choose_subsets(const Scanner& scanner, const std::optional<Index>& count, const Checks& checks) {
+/// One subset, of the views that BSREM would take.
+Subsets all_at_once(Index views, std::optional<SubsetTable> table) {
+  if (table) {
+    table->rows = 1;
+  }
+  return Subsets::choose(views, 1, table);
+}
+
+Subsets choose_subsets(const Scanner& scanner, const std::optional<Index>& count, bool is_map, const Checks& checks) {
+  const Index views = scanner.stored.tables.shape().views;
   Subsets subsets = about_file(scanner.file, [&] {
-    return Subsets::choose(scanner.stored.tables.shape().views, count, scanner.stored.subsets);
+    return is_map ? all_at_once(views, scanner.stored.subsets) : Subsets::choose(views, count, scanner.stored.subsets);
   });
   if (!subsets.uses_each_view_once()) {
     checks.report(scanner.file.string(),
@@ -167,7 +176,8 @@ Attributes peak_settings(std::span<const Peak> peaks) {
 void record_settings(Job& job, const ReconOptions& options) {
   const Peak& first = job.peaks.front();
   const std::optional<SubsetTable>& table = first.scanner.stored.subsets;
-  const bool follows_table = table && table->rows.value_or(job.subsets()) == job.subsets();
+  const bool follows_table =
+      table && (job.algorithm.algorithm == Algorithm::map || table->rows.value_or(job.subsets()) == job.subsets());
   job.settings = merged(merged(describe(job.grid.spacing), peak_settings(job.peaks)),
                         merged(job.calibration.settings, algorithm_settings(job.algorithm)));
   job.settings.insert({{"slices", to_word(job.saved)},
@@ -218,6 +228,7 @@ Job load_job(std::span<const Measurement> scans, const ReconOptions& options, Ta
   const std::optional<Index> subsets =
       either(options.algorithm.subsets,
              suit_counts(beds, cuts.empty() ? 1 : 1 / std::abs(cuts[0].axes[2].step), job.algorithm));
+  const bool is_map = job.algorithm.algorithm == Algorithm::map;
 
   std::vector<double> gains;
   std::vector<std::optional<MuSource>> maps;
@@ -235,7 +246,7 @@ Job load_job(std::span<const Measurement> scans, const ReconOptions& options, Ta
       std::optional<MuSource>& mu = index == 0 ? maps.emplace_back(read_mu(scan, scanner.grid)) : maps[number];
       Peak& peak = job.peaks.emplace_back(Peak{scan,
                                                scanner,
-                                               choose_subsets(scanner, subsets, scan.checks),
+                                               choose_subsets(scanner, subsets, is_map, scan.checks),
                                                correct(scan, scanner, mu, job, rows[index], cut),
                                                {scan, scanner, bed.reviews[number]},
                                                index,
@@ -247,7 +258,7 @@ Job load_job(std::span<const Measurement> scans, const ReconOptions& options, Ta
     }
   }
   check_seams(beds, rows, cuts, gains);
-  if (job.peaks.front().scanner.built && !options.algorithm.iterations) {
+  if (job.peaks.front().scanner.built && !options.algorithm.iterations && !is_map) {
     job.algorithm.iterations = usual_iterations(job.subsets());
   }
   record_settings(job, options);

@@ -14,7 +14,7 @@ constexpr auto names_of(PsfMode /*any*/) { return std::array{"2d", "3d"}; }
 constexpr auto names_of(Direction /*any*/) { return std::array{"cw", "ccw"}; }
 constexpr auto names_of(Backend /*any*/) { return std::array{"auto", "cuda", "cpu", "reference"}; }
 constexpr auto names_of(Modality /*any*/) { return std::array{"unknown", "spect", "pet"}; }
-constexpr auto names_of(Algorithm /*any*/) { return std::array{"osem", "osl", "bsrem"}; }
+constexpr auto names_of(Algorithm /*any*/) { return std::array{"osem", "osl", "bsrem", "map"}; }
 constexpr auto names_of(PriorKind /*any*/) { return std::array{"quadratic", "rdp"}; }
 
 template <class Choice>

@@ -10,6 +10,7 @@ constexpr Index count_if(bool condition, Index count = 1) { return condition ? c
 ScanParts parts_of(const Job& job, const ResultOptions& options) {
   ScanParts parts{.projects = options.likelihoods || options.evidence,
                   .penalty = is_penalised(job.algorithm),
+                  .search = job.algorithm.algorithm == Algorithm::map,
                   .bootstrap = options.replicates.has_value()};
   for (const Peak& peak : job.peaks) {
     parts.additive |= peak.scan.header.has_additive || peak.scatter.given();

@@ -67,6 +67,17 @@ Finding judge_fit(const Job& job, const Findings& findings) {
            is_whole_model ? "" : ", the attenuation", job.algorithm.prior.beta > 0 ? ", {beta}" : "", ", and ", cover)};
 }
 
+Finding judge_search(const Reconstruction& result, Index most_iterations) {
+  const std::string words = fmt::format("after {} iterations the image is an estimated {:.3g} % from the optimum",
+                                        result.iterations, 100 * result.distance_left);
+  if (result.distance_left <= map_tolerance) {
+    return passed(Check::convergence, words);
+  }
+  return doubt(Check::convergence, words,
+               result.iterations < most_iterations ? ", and rounding allows no further step: lower {beta}"
+                                                   : ": give more {iterations}");
+}
+
 }  // namespace
 
 void Findings::add(const Findings& more) {
@@ -124,7 +135,7 @@ void report_findings(const Job& job, const Findings& findings) {
   if (findings.held_slices > 0) {
     scan.report(doubt(Check::convergence, "in ", findings.held_slices,
                       " slices the prior outweighed the data, which makes ",
-                      "OSL unstable: lower {beta}, or use {algorithm} bsrem"));
+                      "OSL unstable: lower {beta}, or use {algorithm} map"));
   }
   scan.report(judge_fit(job, findings));
 }
@@ -166,7 +177,9 @@ Solved solve_piece(Engine& engine, const Schedule& schedule, const Job& job, std
   findings.held_slices = std::ranges::count_if(result->held_slices, [&](Index slice) {
     return std::ranges::any_of(job.measured, [&](Range run) { return contains(run, slices.begin + slice); });
   });
-  if (options.stop_change > 0 && result->last_change <= options.stop_change) {
+  if (options.algorithm == Algorithm::map) {
+    job.scan().report(judge_search(*result, options.iterations));
+  } else if (options.stop_change > 0 && result->last_change <= options.stop_change) {
     job.scan().checks.note("stopped after iteration ", result->iterations, ", which changed the image by ",
                            result->last_change);
   } else if (options.stop_change > 0) {

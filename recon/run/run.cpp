@@ -18,6 +18,8 @@ Schedule schedule_job(const Job& job, const ResultOptions& options, Engine& engi
   }
 }
 
+bool is_map(const Job& job) { return job.algorithm.algorithm == Algorithm::map; }
+
 std::string name_of(const Peak& peak, Index beds) {
   const EnergyWindow& window = peak.scan.acquisition().windows[peak.scan.window()];
   const std::string energies =
@@ -47,7 +49,8 @@ Run::Run(Job job, ResultOptions options, Engine& engine, const Company& company)
   const Index slots = job_.scan().time_slots().size();
   checks.note("reconstructing ", slots > 1 ? text(slots, " time slots of ") : "", shape.nx, " x ", shape.ny, " x ",
               job_.slices.size(), " voxels from ", shape.views * std::ssize(job_.peaks), " views of ", shape.bins,
-              " bins; iterations: ", job_.algorithm.iterations, ", subsets: ", job_.subsets());
+              " bins; iterations: ", is_map(job_) ? "at most " : "", job_.algorithm.iterations,
+              ", subsets: ", job_.subsets());
   if (ranks_.place().ranks > 1 && !is_in_pieces()) {
     checks.say(Level::warning,
                "these slices cannot be taken apart, so one rank does all the work: to use the others, "
@@ -100,7 +103,7 @@ Result Run::solve_whole(Index time_slot, const Callbacks& callbacks) const {
 
   Result result = finish(time_slot, options_.evidence ? job_.calibrated(solved.image, job_.slices)
                                                       : job_.calibrated(std::move(solved.image), job_.slices));
-  if (job_.algorithm.stop_change > 0) {
+  if (job_.algorithm.stop_change > 0 || is_map(job_)) {
     result.settings["iterations_run"] = solved.iterations;
   }
   if (options_.replicates) {
@@ -128,7 +131,8 @@ void Run::add_uncertainty(Result& result, Index time_slot, std::span<const Scan>
   const Image& image = result.volume.image;
   const PieceOptions piece(job_, job_.slices);
   OsemOptions algorithm = piece.get();
-  algorithm.iterations = iterations;
+  // With MAP, each replicate goes on to its own optimum.
+  algorithm.iterations = is_map(job_) ? algorithm.iterations : iterations;
   algorithm.stop_change = 0;
   RunningMoments moments(image.shape().size());
   RegionSpread spread;

@@ -24,7 +24,9 @@ def test_about_a_hundred_updates_are_made_with_the_subsets_that_the_counts_bear(
 
 
 @pytest.mark.parametrize("scale", [3e-15, 7e11])
-@pytest.mark.parametrize("flags", ["", "--algorithm bsrem --beta 0.2", "--algorithm osl --beta 0.02"])
+@pytest.mark.parametrize(
+    "flags", ["", "--algorithm bsrem --beta 0.2", "--algorithm osl --beta 0.02", "--algorithm map --beta 0.2"]
+)
 def test_the_result_is_in_proportion_to_the_counts(backend: str, scale: float, flags: str) -> None:
     images = []
     for factor in 1, scale:

@@ -15,7 +15,7 @@ from test_manual import PAGES, save_study
 COMPLETIONS = [
     ("osem back", {"backproject"}),
     ("osem recon --scatter-f", {"--scatter-factor"}),
-    ("osem recon --algorithm ", {"osem", "osl", "bsrem"}),
+    ("osem recon --algorithm ", {"osem", "osl", "bsrem", "map"}),
     ("osem recon --backend ", {"auto", "cuda", "cpu", "reference"}),
     ("osem recon --collimator ge-megp-", {"ge-megp-870"}),
     ("osem recon --scatter ", {"auto", "none", "tew", "dew", "scan.h5"}),
@@ -56,7 +56,7 @@ def test_a_shell_completes_commands_flags_choices_and_files(shell: str) -> None:
 def test_zsh_gets_every_flag_with_its_choices() -> None:
     script = osem("completion zsh").stdout
     assert all(flag in script for flag in re.findall(r"--[a-z-]+", osem("recon --help").stdout))
-    assert ":(osem osl bsrem)'" in script
+    assert ":(osem osl bsrem map)'" in script
     assert "bash, zsh or fish" in refusal("completion csh")
 
 

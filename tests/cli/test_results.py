@@ -51,6 +51,20 @@ def test_a_prior_lowers_the_noise_alike_on_every_back_end(flags: str, backend: s
 
 
 @pytest.mark.usefixtures("noisy")
+def test_map_stops_by_itself_at_bsrems_optimum_and_warns_if_it_is_cut_short(backend: str) -> None:
+    flags = f"--algorithm map --beta 0.5 --backend {backend}"
+    found = image(f"{flags} --save-every 10")
+    settings = attributes("image.h5")
+    assert (settings["algorithm"], settings["iterations"], settings["subsets"]) == ("map", 500, 1)
+    assert 10 < settings["iterations_run"] < 100
+    assert "warnings" not in settings
+    assert distance(found, image("--algorithm bsrem --beta 0.5 --iterations 500")) < 0.01
+    assert np.array_equal(load("image_iter010.h5"), image(f"{flags} --iterations 10"))
+    assert "% from the optimum: give more --iterations" in attributes("image.h5")["warnings"]
+    assert "validate with --algorithm bsrem" in refusal(f"validate scan.h5 {flags}")
+
+
+@pytest.mark.usefixtures("noisy")
 def test_saved_iterations_and_an_early_stop_are_the_runs_of_that_length() -> None:
     assert np.array_equal(image("--algorithm osl --beta 0"), image(""))
     image("--iterations 12 --save-every 5 --filter 10")
@@ -187,7 +201,11 @@ def test_a_report_names_the_files_only_if_asked() -> None:
         ("--window 1 --prior rdp", "--prior has no effect with OS-EM"),
         ("--window 1 --algorithm osl", "give --beta"),
         ("--window 1 --algorithm bsrem --beta 1 --prior quadratic --gamma 1", "--gamma has no effect"),
-        ("--window 1 --algorithm art", "osem, osl or bsrem"),
+        ("--window 1 --algorithm art", "osem, osl, bsrem or map"),
+        ("--window 1 --algorithm map --beta 0", "--beta above 0"),
+        ("--window 1 --algorithm map --beta 1 --subsets 4", "--subsets has no effect"),
+        ("--window 1 --algorithm map --beta 1 --relaxation 1", "--relaxation has no effect"),
+        ("--window 1 --algorithm map --beta 1 --stop-change 0.1", "--stop-change has no effect"),
         ("--window 1 --uncertainty 1", "from 2"),
         ("--window 1 --seed 1", "without --uncertainty"),
         ("--window 1 --scatter none --iterations 4 --save-every 5", "--iterations is 4"),

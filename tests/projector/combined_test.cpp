@@ -150,7 +150,13 @@ TEST_CASE("cuda: a workspace with a prior, photopeaks and a bootstrap stays with
   const Index plan_bytes = projector->peak_device_bytes();
   TableModel model({{projector.get()}, {projector.get()}});
   std::ignore = Bootstrap({model, scans}, {.algorithm = Algorithm::bsrem}, 0, {draws, draws}).replicate(0);
-  const ScanParts parts{.factors{.attenuation = true}, .penalty = true, .bootstrap = true, .scatter_windows = 1};
+  ScanParts parts{.factors{.attenuation = true}, .penalty = true, .bootstrap = true, .scatter_windows = 1};
+  CHECK(projector->peak_device_bytes() - plan_bytes <=
+        workspace_bytes(model, std::array{slices, slices}, parts).device);
+
+  const OsemOptions map{.iterations = 30, .algorithm = Algorithm::map, .prior{PriorKind::rdp, 0.1}};
+  std::ignore = Bootstrap({model, scans}, map, 0, {draws, draws}).replicate(0);
+  parts.search = true;
   CHECK(projector->peak_device_bytes() - plan_bytes <=
         workspace_bytes(model, std::array{slices, slices}, parts).device);
 }

@@ -93,6 +93,9 @@ def variants(program: Path, backend: str, folder: Path) -> Figures:
         "`scan_ms` for BSREM 40 x 8 with RDP",
         bench("--algorithm", "bsrem", *prior, "--iterations", 40, "--subsets", 8)["scan_ms"],
     )
+    found = bench("--algorithm", "map", *prior)
+    yield "`scan_ms` for `--algorithm map` with RDP", found["scan_ms"]
+    yield "its passes over the data", found["iterations"]
 
 
 def study(program: Path, backend: str, folder: Path) -> Figures:

@@ -47,6 +47,11 @@ Exit run_validate(const ValidateOptions& options) {
   if (options.request.options.running.backend == Backend::reference) {
     throw InputError("--backend reference would be compared with itself: give auto, cuda or cpu");
   }
+  if (options.request.options.algorithm.algorithm == Algorithm::map) {
+    throw InputError(
+        "--algorithm map takes its own path on each back end, so its images agree only as far as they have converged: "
+        "validate with --algorithm bsrem");
+  }
   Planner planner(options.request.options.running, log::announce);
   const Job job = load_job(open_beds(options.request), options.request.options);
   const Validation result = validate(job, planner, options.sample, ProgressBar().advance());

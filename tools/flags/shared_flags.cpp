@@ -152,10 +152,12 @@ void add_grid_flags(Flags& flags, GridOptions& grid, Scope scope) {
 
 void add_algorithm_flags(Flags& flags, AlgorithmOptions& options) {
   flags.group("Algorithm");
-  flags.add("--iterations", "N", options.iterations, parse_repeats, "Default: about 100 updates; with --tables, 4");
+  flags.add("--iterations", "N", options.iterations, parse_repeats,
+            "Default: about 100 updates; with --tables, 4; for map, at most 500");
   flags.add("--subsets", "M", options.subsets, parse_count, "Default: what the views and counts bear, or the tables'");
   flags.add("--initial", "IMAGE", options.initial, parse_volume, "Start from this image (default: a uniform one)");
-  flags.add("--algorithm", "osem|osl|bsrem", options.algorithm, parse_choice<Algorithm>, "The last two take a prior");
+  flags.add("--algorithm", "osem|osl|bsrem|map", options.algorithm, parse_choice<Algorithm>,
+            "For a prior, use map: it stops by itself");
   flags.add("--prior", "quadratic|rdp", options.prior, parse_choice<PriorKind>, "Default: rdp");
   flags.add("--beta", "WEIGHT", options.beta, parse_tolerance, "The prior's weight");
   flags.add("--gamma", "G", options.gamma, parse_tolerance, "More keeps rdp's edges sharper (default: 2)");
