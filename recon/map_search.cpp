@@ -169,9 +169,16 @@ double MapSearch::change_since_mark() {
 }
 
 /// The slope along the image itself, over its counts. A very strong prior makes every step tiny, even if the whole
-/// image is too bright.
+/// image is too bright. An additive term flattens that slope, down to the image's share of all the counts.
 double MapSearch::level_error() const {
-  return ratio(std::abs(dot(kept_.roots, kept_.gradient)) / 2, dot(kept_.image, terms_.sensitivity));
+  constexpr double least_share = 0.03;  // Below it, the slope's rounding would count as an error.
+  const double own_counts = dot(kept_.image, terms_.sensitivity);
+  const double share = ratio(own_counts, terms_.counts);
+  if (share <= 2 * least_value) {
+    return 0;  // The optimum is no activity at all.
+  }
+  const double slope = std::abs(dot(kept_.roots, kept_.gradient)) / 2;
+  return std::min(1.0, slope / own_counts / std::clamp(share, least_share, 1.0));
 }
 
 /// Single steps say little, so it takes the changes over spans that grow with the run. If they go on shrinking as they

@@ -25,7 +25,8 @@ class MapSearch {
     Penalty penalty;
     Array sensitivity;  ///< 0 outside the support.
     Array padded;       ///< See PaddedGrid.
-    double level;       ///< Of the uniform image that fits the counts.
+    double counts;      ///< In the live bins.
+    double level;       ///< Of the uniform image that fits them.
   };
 
   /// The model must outlive it.

@@ -63,6 +63,7 @@ Updates::Updates(Operator& model, std::span<const ScanSpans> scans, const OsemOp
   const Index subsets = is_map ? 1 : model.subsets();  // MAP takes them all as one.
   const std::span<const float> total_sensitivity = model.sensitivities().total;
   double level = options.start_level;
+  double counts = 0;
   if (is_penalised(options)) {
     Workspace& workspace = model.workspace();
     const auto [slices, ny, nx] = model.image().shape();
@@ -76,7 +77,8 @@ Updates::Updates(Operator& model, std::span<const ScanSpans> scans, const OsemOp
     own.padded.fill(no_voxel);
     own.penalty.epsilon *= static_cast<float>(std::min(1.0, options.start_level));
     if (options.algorithm == Algorithm::bsrem || is_map) {
-      level = sensitivity > 0 ? total_counts(model, scans) / sensitivity : 0;
+      counts = total_counts(model, scans);
+      level = sensitivity > 0 ? counts / sensitivity : 0;
       own.penalty.floor = static_cast<float>(floor_share * level);
       own.relaxation = options.relaxation.value_or(relaxation_per_subset * static_cast<double>(subsets - 1));
     } else {
@@ -87,7 +89,8 @@ Updates::Updates(Operator& model, std::span<const ScanSpans> scans, const OsemOp
   if (is_map && penalised_) {
     Penalised& own = *penalised_;
     search_.emplace(
-        model, MapSearch::Terms{own.kind, own.penalty, std::move(own.mean_sensitivity), std::move(own.padded), level},
+        model,
+        MapSearch::Terms{own.kind, own.penalty, std::move(own.mean_sensitivity), std::move(own.padded), counts, level},
         std::move(image_));
     penalised_.reset();
   }

@@ -67,15 +67,17 @@ Finding judge_fit(const Job& job, const Findings& findings) {
            is_whole_model ? "" : ", the attenuation", job.algorithm.prior.beta > 0 ? ", {beta}" : "", ", and ", cover)};
 }
 
-Finding judge_search(const Reconstruction& result, Index most_iterations) {
+void report_search(const Job& job, const Reconstruction& result) {
   const std::string words = fmt::format("after {} iterations the image is an estimated {:.3g} % from the optimum",
                                         result.iterations, 100 * result.distance_left);
   if (result.distance_left <= map_tolerance) {
-    return passed(Check::convergence, words);
+    job.scan().checks.note(words);
+    return;
   }
-  return doubt(Check::convergence, words,
-               result.iterations < most_iterations ? ", and rounding allows no further step: lower {beta}"
-                                                   : ": give more {iterations}");
+  job.scan().report(doubt(Check::convergence, words,
+                          result.iterations < job.algorithm.iterations
+                              ? ", and rounding allows no further step: lower {beta}"
+                              : ": give more {iterations}"));
 }
 
 }  // namespace
@@ -178,7 +180,7 @@ Solved solve_piece(Engine& engine, const Schedule& schedule, const Job& job, std
     return std::ranges::any_of(job.measured, [&](Range run) { return contains(run, slices.begin + slice); });
   });
   if (options.algorithm == Algorithm::map) {
-    job.scan().report(judge_search(*result, options.iterations));
+    report_search(job, *result);
   } else if (options.stop_change > 0 && result->last_change <= options.stop_change) {
     job.scan().checks.note("stopped after iteration ", result->iterations, ", which changed the image by ",
                            result->last_change);

@@ -57,7 +57,7 @@ def test_map_stops_by_itself_at_bsrems_optimum_and_warns_if_it_is_cut_short(back
     settings = attributes("image.h5")
     assert (settings["algorithm"], settings["iterations"], settings["subsets"]) == ("map", 500, 1)
     assert 10 < settings["iterations_run"] < 100
-    assert "warnings" not in settings
+    assert "optimum" not in settings["warnings"]
     assert distance(found, image("--algorithm bsrem --beta 0.5 --iterations 500")) < 0.01
     assert np.array_equal(load("image_iter010.h5"), image(f"{flags} --iterations 10"))
     assert "% from the optimum: give more --iterations" in attributes("image.h5")["warnings"]

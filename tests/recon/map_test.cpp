@@ -98,23 +98,23 @@ BACKEND_TEST(map_optimum, "MAP stops at the optimum that an independent optimise
 
 FAST_BACKEND_TEST(map_is_bsrem, "MAP ends where a long run of BSREM does, on a noisy body in air, from any start") {
   constexpr Index slices = 3;
-  constexpr Index long_run = 2000;
+  constexpr Index long_run = 4000;
   const Tables tables = build_tables(circular_orbit(16, 16, GaussianResponse{1.5, 0.0163}));
   const auto whole = plan(tables, 1, backend, slices);
-  const auto in_subsets = make_projector(tables, Subsets::interleaved(16, 2),
-                                         {.backend = backend, .slices = slices, .updates = 2 * long_run});
+  // With one subset BSREM needs no relaxation, under which it nears a weak prior's optimum very slowly.
+  const auto for_long_run = make_projector(tables, Subsets::interleaved(16, 1), {.backend = backend, .slices = slices});
   const Scan scan = make_scan(tables, {noisy(forward_project(*whole, cylinder(slices, 16, 3, 12)), 1)});
   const Image zeros({slices, 16, 16}, 0.0F);
   const Image wild({slices, 16, 16}, random_values(slices * 16 * 16, 2, 0, 1e4F));
-  const Image early = reconstruct(*in_subsets, scan, {.iterations = 50}).image;
+  const Image early = reconstruct(*whole, scan, {.iterations = 100}).image;
   for (const auto& [kind, beta] : {std::pair{PriorKind::rdp, 0.03},
                                    {PriorKind::rdp, 3.0},
                                    {PriorKind::quadratic, 0.005},
                                    {PriorKind::quadratic, 1.0}}) {
     OsemOptions options = map_options(kind, beta);
-    const Image want =
-        reconstruct(*in_subsets, scan, {.iterations = long_run, .algorithm = Algorithm::bsrem, .prior = options.prior})
-            .image;
+    const Image want = reconstruct(*for_long_run, scan,
+                                   {.iterations = long_run, .algorithm = Algorithm::bsrem, .prior = options.prior})
+                           .image;
     for (const Image* start : {static_cast<const Image*>(nullptr), &zeros, &wild, &early, &want}) {
       INFO("beta " << beta << ", a start that sums to " << (start != nullptr ? sum(start->values()) : -1));
       options.initial = start;
@@ -156,6 +156,8 @@ BACKEND_TEST(map_edges, "MAP gives 0 for no counts and unseen voxels, and never 
   const Image truth({2, 6, 6}, 5.0F);
   const Buffer<float> half = forward_project(*other, truth);
   for (const PriorKind kind : {PriorKind::quadratic, PriorKind::rdp}) {
+    const Scan background = make_scan(plain, {half, scaled(half, 2)});
+    CHECK(std::ranges::max(converged(reconstruct(*other, background, map_options(kind, 0.3))).values()) < 1e-6);
     for (const double beta : {1e2, 1e4, 1e6, 1e9}) {
       const Reconstruction result =
           reconstruct(*other, make_scan(plain, {scaled(half, 2), half}), map_options(kind, beta));
