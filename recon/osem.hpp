@@ -23,7 +23,7 @@ inline constexpr double map_tolerance = 0.003;
 inline constexpr Index usual_map_iterations = 500;
 
 struct OsemOptions {
-  Index iterations = 4;  ///< For MAP, the most that it may take.
+  Index iterations = 4;  ///< For MAP, the most that it may take: give it `usual_map_iterations`.
   /// Finite and not negative. Without one, every voxel starts at `start_level`, or for BSREM and MAP at the level
   /// that fits the counts.
   const Image* initial = nullptr;
