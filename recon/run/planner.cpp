@@ -1,7 +1,6 @@
 #include "recon/run/planner.hpp"
 
-#include <omp.h>
-
+#include "data/support/parallel.hpp"
 #include "recon/model/setting_words.hpp"
 
 namespace osem {
@@ -16,7 +15,7 @@ Planner::Planner(const BackendOptions& options, Listener listener, MakeProjector
   }
   if (options.threads) {
     // Building tables and adding up counts run on threads too.
-    omp_set_num_threads(static_cast<int>(*options.threads));
+    set_thread_count(static_cast<int>(*options.threads));
   }
 }
 

@@ -19,7 +19,7 @@ list(TRANSFORM patterns PREPEND "${root}/")
 file(GLOB sources CONFIGURE_DEPENDS ${patterns})
 # These need OpenMP or xxHash, or are slow to compile, and no parser calls them.
 list(FILTER sources EXCLUDE REGEX
-  "/(attenuation|ct|hash|label_shares|moments|parallel|phantom|regions|resample|smoothing|table_builder|tilt)\\.cpp$")
+  "/(attenuation|ct|hash|label_shares|moments|parallel|phantom|regions|resample|smoothing|table_builder|team|tilt)\\.cpp$")
 
 add_executable(osem_fuzz main.cpp targets.cpp ${sources})
 target_compile_features(osem_fuzz PRIVATE cxx_std_20)
