@@ -9,14 +9,31 @@ namespace {
 /// Histograms are large, so back projection goes through a subset this many views at a time.
 constexpr Index histogram_views = 8;
 
-std::span<const float> chunk_of(const Array& image, const Chunk& chunk) {
-  return {image.data() + image.layout().start(chunk), static_cast<std::size_t>(image.layout().places() * chunk.width)};
+/// A forward task takes up to this many views, so that it reads each tile from memory once for all of them.
+/// A thread has room for only one histogram.
+Index most_task_views(const CpuPlan& system) { return system.basis ? 1 : std::min<Index>(8, system.subsets.largest()); }
+
+Index histogram_rows(const CpuPlan& system) {
+  return system.basis ? std::max(system.first.padded_bins(), system.basis->places()) : 0;
 }
 
-/// Part `index` of a tile that `count` kernel calls fetch between them; nothing past the last tile.
-std::span<const float> share_of_tile(std::span<const float> chunk, Index tile, Index size, Index index, Index count) {
-  const Index begin = tile * size + size * index / count;
-  return begin < std::ssize(chunk) ? chunk.subspan(begin, size / count) : std::span<const float>();
+Index part_rows(const CpuPlan& system) { return std::max(histogram_rows(system), system.regions.part_rows()); }
+
+Index scratch_rows(const CpuPlan& system) {
+  return std::max<Index>(most_task_views(system) * part_rows(system), system.first.tiles().places());
+}
+
+/// Where a subset has few views for each thread, the threads share out the regions too, and keep all their parts.
+Index shared_rows(const CpuPlan& system, int threads) {
+  const Index views = system.subsets.largest();
+  const bool shares = threads > 1 && system.regions.count() > 1 && views < Index{8} * threads;
+  return shares ? views * system.regions.view_rows() : 0;
+}
+
+/// What call number `index` fetches, of values that `count` kernel calls fetch between them.
+std::span<const float> share(std::span<const float> values, Index index, Index count) {
+  const Index each = std::ssize(values) / count;
+  return values.subspan(index * each, each);
 }
 
 }  // namespace
@@ -26,28 +43,32 @@ ChunkProjector::ChunkProjector(const CpuPlan& system, Workspace& workspace, cons
     : system_(system),
       chunks_(layout.chunks().begin(), layout.chunks().end()),
       threads_(threads),
-      columns_(system.tables, system.first.tiles(), workspace, layout, attenuation, threads,
-               system.attenuation_cache_bytes),
+      columns_(system, workspace, layout, attenuation, threads),
+      histogram_rows_(histogram_rows(system)),
+      part_rows_(part_rows(system)),
       sinograms_(make_arrays(system.subsets.largest() * system.padded_bins())),
       scratch_(threads) {
   if (system.basis) {
-    histogram_rows_ = std::max(system.first.padded_bins(), system.basis->places());
     histograms_ = make_arrays(std::min(system.subsets.largest(), histogram_views) * histogram_rows_);
     carried_ = make_arrays(system.first.places());
   }
+  if (const Index rows = shared_rows(system, threads); rows > 0) {
+    shared_parts_ = std::static_pointer_cast<float>(workspace.take(rows * layout.pitch() * Index{sizeof(float)}));
+  }
+  const Index task_width = columns_.is_active() ? layout.pitch() : chunks_.front().width;
   for (Scratch& scratch : scratch_) {
-    scratch.sums.resize(std::max<Index>(histogram_rows_, system.first.tiles().places()) * layout.pitch());
-    scratch.view_tiles.resize(system.first.tiles().places() * layout.pitch());
-    scratch.sum_parts.resize(chunks_.size());
-    scratch.view_parts.resize(chunks_.size());
-    scratch.image_parts.resize(chunks_.size());
+    scratch.sums.resize(scratch_rows(system) * task_width);
+    scratch.view_tiles.resize(system.first.tiles().places() * task_width);
+    scratch.sums_of.resize(chunks_.size());
+    scratch.view_tile_of.resize(chunks_.size());
+    scratch.image_tile_of.resize(chunks_.size());
   }
 }
 
 Index ChunkProjector::floats_per_slice(const CpuPlan& system, int threads) {
-  const Index histogram = system.basis ? std::max(system.first.padded_bins(), system.basis->places()) : 0;
-  return system.subsets.largest() * system.padded_bins() + histogram_views * histogram +
-         (system.basis ? system.first.places() : 0) + threads * (histogram + Index{3} * system.first.tiles().places());
+  return system.subsets.largest() * system.padded_bins() + shared_rows(system, threads) +
+         histogram_views * histogram_rows(system) + (system.basis ? system.first.places() : 0) +
+         threads * (scratch_rows(system) + Index{2} * system.first.tiles().places());
 }
 
 ChunkProjector::ChunkArrays ChunkProjector::make_arrays(Index rows) const {
@@ -66,94 +87,159 @@ float* ChunkProjector::histogram(Index chunk, Index index) {
   return &histograms_[chunk][index * histogram_rows_ * chunks_[chunk].width];
 }
 
-void ChunkProjector::for_each(Index count, const std::function<void(Index chunk, Index index)>& task) const {
+std::span<const float> ChunkProjector::tile_of(const Array& image, Index chunk, Index tile) const {
+  return {image.data() + image.layout().start(chunks_[chunk]) + tile * tile_size(chunk),
+          static_cast<std::size_t>(tile_size(chunk))};
+}
+
+bool ChunkProjector::is_zero(const Task& task, const Array& image, Index tile) const {
+  for (Index chunk = task.chunks.begin; chunk < task.chunks.end; ++chunk) {
+    if (!system_.kernels.is_zero(tile_of(image, chunk, tile).data(), tile_size(chunk))) {
+      return false;
+    }
+  }
+  return true;
+}
+
+void ChunkProjector::for_each(Index count, const std::function<void(Index index)>& task) const {
   const ThreadLimit limit(threads_);
-  parallel_for(std::ssize(chunks_) * count, [&](Index index) {
+  parallel_for(count, [&](Index index) {
     const FlushDenormals flush;
-    task(index / count, index % count);
+    task(index);
   });
 }
 
-void ChunkProjector::for_each_group(Index count,
-                                    const std::function<void(Range chunks, Index index, Scratch& scratch)>& task) {
-  const Index sum_rows = std::max<Index>(histogram_rows_, system_.first.tiles().places());
-  for_each(count, [&](Index first, Index index) {
-    if (columns_.is_active() && first > 0) {
+ChunkProjector::Task ChunkProjector::start_task(Index group) {
+  const Task task{{group, columns_.is_active() ? std::ssize(chunks_) : group + 1}, scratch_[thread_index()]};
+  for (Index chunk = task.chunks.begin; chunk < task.chunks.end; ++chunk) {
+    const Index earlier = chunks_[chunk].slices.begin - chunks_[group].slices.begin;
+    task.scratch.sums_of[chunk] = &task.scratch.sums[earlier * scratch_rows(system_)];
+    task.scratch.view_tile_of[chunk] = &task.scratch.view_tiles[earlier * system_.first.tiles().places()];
+  }
+  return task;
+}
+
+float* ChunkProjector::part(const Task& task, Index chunk, Index slot, Index region, Index first_slot, Range own) {
+  const Index width = chunks_[chunk].width;
+  if (!shared_parts_) {
+    return task.scratch.sums_of[chunk] + (slot - own.begin) * part_rows_ * width;
+  }
+  const Index rows = system_.regions.view_rows();
+  return shared_parts_.get() + chunks_[chunk].slices.begin * system_.subsets.largest() * rows +
+         ((slot - first_slot) * rows + system_.regions.part(slot, region).first_row) * width;
+}
+
+void ChunkProjector::forward_region(const Task& task, Index region, Index first_slot, Range own, const Array& image) {
+  const auto bins = [&](Index slot) {
+    return system_.basis ? Range{0, histogram_rows_} : system_.regions.part(slot, region).bins;
+  };
+  for (Index chunk = task.chunks.begin; chunk < task.chunks.end; ++chunk) {
+    for (Index slot = own.begin; slot < own.end; ++slot) {
+      std::fill_n(part(task, chunk, slot, region, first_slot, own), bins(slot).size() * chunks_[chunk].width, 0.0F);
+    }
+  }
+  Scratch& scratch = task.scratch;
+  const std::span<const int> tiles = system_.regions.tiles(region);
+  for (Index index = 0; index < std::ssize(tiles); ++index) {
+    const Index tile = tiles[index];
+    const Index next_tile = tiles[std::min(index + 1, std::ssize(tiles) - 1)];
+    if (is_zero(task, image, tile)) {
+      continue;
+    }
+    for (Index chunk = task.chunks.begin; chunk < task.chunks.end; ++chunk) {
+      scratch.image_tile_of[chunk] = tile_of(image, chunk, tile).data();
+    }
+    for (Index slot = own.begin; slot < own.end; ++slot) {
+      TileView view = system_.first.view(slot, tile);
+      view.first_bin = bins(slot).begin;
+      view.next_entries = system_.first.view(slot, next_tile).entries;
+      std::span<const float> needed = share(tile_of(image, task.chunks.begin, next_tile), slot - own.begin, own.size());
+      if (columns_.is_active()) {
+        columns_.spread(slot, tile, scratch.image_tile_of.data(), scratch.view_tile_of.data());
+        needed = slot + 1 < own.end ? columns_.needs(slot + 1, tile) : columns_.needs(own.begin, next_tile);
+      }
+      for (Index chunk = task.chunks.begin; chunk < task.chunks.end; ++chunk) {
+        view.fetch = share(needed, chunk - task.chunks.begin, task.chunks.size());
+        system_.tile_kernels.forward(view,
+                                     columns_.is_active() ? scratch.view_tile_of[chunk] : scratch.image_tile_of[chunk],
+                                     part(task, chunk, slot, region, first_slot, own), chunks_[chunk].width);
+      }
+    }
+  }
+}
+
+void ChunkProjector::add_part(Index chunk, Index slot, Index region, float* part, float* sums) const {
+  const Index width = chunks_[chunk].width;
+  if (region == 0) {
+    std::fill_n(sums, system_.padded_bins() * width, 0.0F);
+  }
+  if (system_.basis) {
+    const TileGrid& tiles = system_.basis->tiles();
+    for (Index tile = 0; tile < tiles.count(); ++tile) {
+      system_.tile_kernels.forward(system_.basis->view(0, tile), part + tile * tiles.places() * width, sums, width);
+    }
+  } else {
+    const Range bins = system_.regions.part(slot, region).bins;
+    system_.kernels.add(sums + bins.begin * width, part, bins.size() * width);
+  }
+  if (region + 1 == system_.regions.count()) {
+    std::fill_n(sums + (system_.padded_bins() - padding) * width, padding * width, 0.0F);
+  }
+}
+
+/// A view is the sum of its regions' parts, in their order. A task either goes through all the regions and adds each
+/// part at once, or takes one region, and a second loop adds the parts.
+void ChunkProjector::forward(Range slots, const Array& image, const Visit& finish) {
+  const Index regions = system_.regions.count();
+  const Index sets = groups() * (shared_parts_ ? regions : 1);
+  const Index wanted_tasks = threads_ == 1 ? 1 : Index{8} * threads_;
+  const Index task_views = std::clamp<Index>(sets * slots.size() / wanted_tasks, 1, most_task_views(system_));
+  const Index runs = divide_up(slots.size(), task_views);
+  for_each(sets * runs, [&](Index index) {
+    const Task task = start_task(index / runs % groups());
+    const Index run = index % runs;
+    const Range own{slots.begin + slots.size() * run / runs, slots.begin + slots.size() * (run + 1) / runs};
+    if (shared_parts_) {
+      forward_region(task, index / runs / groups(), slots.begin, own, image);
       return;
     }
-    const Range group{first, columns_.is_active() ? std::ssize(chunks_) : first + 1};
-    Scratch& scratch = scratch_[thread_index()];
-    for (Index chunk = group.begin; chunk < group.end; ++chunk) {
-      const Index earlier = chunks_[chunk].slices.begin - chunks_[first].slices.begin;
-      scratch.sum_parts[chunk] = &scratch.sums[earlier * sum_rows];
-      scratch.view_parts[chunk] = &scratch.view_tiles[earlier * system_.first.tiles().places()];
+    for (Index region = 0; region < regions; ++region) {
+      forward_region(task, region, slots.begin, own, image);
+      for (Index chunk = task.chunks.begin; chunk < task.chunks.end; ++chunk) {
+        for (Index slot = own.begin; slot < own.end; ++slot) {
+          float* sums = sinogram(chunk, slot - slots.begin);
+          add_part(chunk, slot, region, part(task, chunk, slot, region, slots.begin, own), sums);
+          if (region + 1 == regions) {
+            finish(chunks_[chunk], slot, sums);
+          }
+        }
+      }
     }
-    task(group, index, scratch);
   });
-}
-
-void ChunkProjector::forward_views(Range group, Range slots, Index first_index, const Array& image, Scratch& scratch) {
-  const auto forward_tile = system_.tile_kernels.forward;
-  for (Index chunk = group.begin; chunk < group.end; ++chunk) {
-    std::fill_n(sinogram(chunk, first_index), slots.size() * system_.padded_bins() * chunks_[chunk].width, 0.0F);
-    std::fill_n(scratch.sum_parts[chunk], histogram_rows_ * chunks_[chunk].width, 0.0F);
-  }
-  for (Index tile = 0; tile < system_.first.tiles().count(); ++tile) {
-    for (Index chunk = group.begin; chunk < group.end; ++chunk) {
-      scratch.image_parts[chunk] = &chunk_of(image, chunks_[chunk])[tile * tile_size(chunk)];
+  for_each(shared_parts_ ? std::ssize(chunks_) * slots.size() : 0, [&](Index index) {
+    const Index chunk = index % std::ssize(chunks_);
+    const Index slot = slots.begin + index / std::ssize(chunks_);
+    float* sums = sinogram(chunk, slot - slots.begin);
+    for (Index region = 0; region < regions; ++region) {
+      add_part(chunk, slot, region, part(start_task(0), chunk, slot, region, slots.begin, slots), sums);
     }
-    for (Index index = 0; index < slots.size(); ++index) {
-      TileView view = system_.first.view(slots.begin + index, tile);
-      if (columns_.is_active()) {
-        columns_.spread(system_.subsets.order()[slots.begin + index], tile, scratch.image_parts.data(),
-                        scratch.view_parts.data());
-      }
-      for (Index chunk = group.begin; chunk < group.end; ++chunk) {
-        view.fetch = share_of_tile(chunk_of(image, chunks_[chunk]), tile + 1, tile_size(chunk), index, slots.size());
-        forward_tile(view, columns_.is_active() ? scratch.view_parts[chunk] : scratch.image_parts[chunk],
-                     system_.basis ? scratch.sum_parts[chunk] : sinogram(chunk, first_index + index),
-                     chunks_[chunk].width);
-      }
-    }
-  }
-  for (Index chunk = group.begin; system_.basis && chunk < group.end; ++chunk) {
-    const Index width = chunks_[chunk].width;
-    for (Index tile = 0; tile < system_.basis->tiles().count(); ++tile) {
-      forward_tile(system_.basis->view(0, tile),
-                   scratch.sum_parts[chunk] + tile * system_.basis->tiles().places() * width,
-                   sinogram(chunk, first_index), width);
-    }
-  }
-}
-
-void ChunkProjector::forward(Range slots, const Array& image, const Visit& finish) {
-  // A task that takes several views reads each tile from the cache, but every thread must still get a few tasks.
-  // A thread has room for one view's histogram.
-  const Index views = (columns_.is_active() ? 1 : std::ssize(chunks_)) * slots.size();
-  const Index task_views = system_.basis ? 1 : std::clamp<Index>(views / (Index{2} * threads_), 1, 8);
-  for_each_group(divide_up(slots.size(), task_views), [&](Range group, Index task, Scratch& scratch) {
-    const Range own{slots.begin + task * task_views, std::min(slots.end, slots.begin + (task + 1) * task_views)};
-    forward_views(group, own, own.begin - slots.begin, image, scratch);
-    for (Index chunk = group.begin; chunk < group.end; ++chunk) {
-      const Index width = chunks_[chunk].width;
-      for (Index slot = own.begin; slot < own.end; ++slot) {
-        float* sums = sinogram(chunk, slot - slots.begin);
-        std::fill_n(sums + (system_.padded_bins() - padding) * width, padding * width, 0.0F);
-        finish(chunks_[chunk], slot, sums);
-      }
-    }
+    finish(chunks_[chunk], slot, sums);
   });
 }
 
 void ChunkProjector::prepare(Range slots, const Visit& fill) {
-  for_each(slots.size(),
-           [&](Index chunk, Index index) { fill(chunks_[chunk], slots.begin + index, sinogram(chunk, index)); });
+  for_each(std::ssize(chunks_) * slots.size(), [&](Index task) {
+    const Index chunk = task % std::ssize(chunks_);
+    const Index index = task / std::ssize(chunks_);
+    fill(chunks_[chunk], slots.begin + index, sinogram(chunk, index));
+  });
 }
 
 void ChunkProjector::back_basis(Range indices) {
   const TileGrid& tiles = system_.basis->tiles();
-  for_each(indices.size() * tiles.count(), [&](Index chunk, Index task) {
-    const Index view = task / tiles.count();
+  for_each(std::ssize(chunks_) * indices.size() * tiles.count(), [&](Index task) {
+    const Index chunk = task / tiles.count() / indices.size();
+    const Index view = task / tiles.count() % indices.size();
     const Index tile = task % tiles.count();
     const Index size = tiles.places() * chunks_[chunk].width;
     float* sums = histogram(chunk, view) + tile * size;
@@ -163,42 +249,55 @@ void ChunkProjector::back_basis(Range indices) {
   });
 }
 
-void ChunkProjector::back_tile(Range group, Range pass, Index tile, const Array& image, Scratch& scratch) {
-  for (Index index = 0; index < pass.size(); ++index) {
-    TileView view = system_.first.view(pass.begin + index, tile);
-    for (Index chunk = group.begin; chunk < group.end; ++chunk) {
-      float* sums = scratch.sum_parts[chunk];
-      if (columns_.is_active()) {
-        sums = scratch.view_parts[chunk];
-        std::fill_n(sums, tile_size(chunk), 0.0F);
-      }
-      view.fetch = share_of_tile(chunk_of(image, chunks_[chunk]), tile, tile_size(chunk), index, pass.size());
-      system_.tile_kernels.back(view, system_.basis ? histogram(chunk, index) : sinogram(chunk, index), sums,
+void ChunkProjector::back_tile(const Task& task, Range pass, Index tile, const Array& image) {
+  Scratch& scratch = task.scratch;
+  for (Index slot = pass.begin; slot < pass.end; ++slot) {
+    const Index index = slot - pass.begin;
+    TileView view = system_.first.view(slot, tile);
+    view.replaces = columns_.is_active();
+    view.next_entries = system_.first.view(std::min(slot + 1, pass.end - 1), tile).entries;
+    const std::span<const float> needed = columns_.is_active()
+                                              ? columns_.needs(slot, tile)
+                                              : share(tile_of(image, task.chunks.begin, tile), index, pass.size());
+    for (Index chunk = task.chunks.begin; chunk < task.chunks.end; ++chunk) {
+      view.fetch = share(needed, chunk - task.chunks.begin, task.chunks.size());
+      system_.tile_kernels.back(view, system_.basis ? histogram(chunk, index) : sinogram(chunk, index),
+                                columns_.is_active() ? scratch.view_tile_of[chunk] : scratch.sums_of[chunk],
                                 chunks_[chunk].width);
     }
     if (columns_.is_active()) {
-      columns_.gather(system_.subsets.order()[pass.begin + index], tile, scratch.view_parts.data(),
-                      scratch.sum_parts.data());
+      columns_.gather(slot, tile, scratch.view_tile_of.data(), scratch.sums_of.data());
     }
   }
 }
 
-void ChunkProjector::back(Range slots, const Visit& finish, const Array& image) {
+void ChunkProjector::back(Range slots, const Visit& finish, const Array& image, ZeroTiles zero_tiles) {
   const Index pass_views = system_.basis ? histogram_views : slots.size();
   for (Index begin = slots.begin; begin < slots.end; begin += pass_views) {
     const Range pass{begin, std::min(slots.end, begin + pass_views)};
     if (system_.basis) {
       back_basis({pass.begin - slots.begin, pass.end - slots.begin});
     }
-    for_each_group(system_.first.tiles().count(), [&](Range group, Index tile, Scratch& scratch) {
-      for (Index chunk = group.begin; chunk < group.end; ++chunk) {
-        float*& sums = scratch.sum_parts[chunk];
+    // The tasks go region by region, as in forward projection, so a thread gets much the same tiles in both.
+    for_each(groups() * system_.first.tiles().count(), [&](Index index) {
+      Index region = 0;
+      while (index >= groups() * std::ssize(system_.regions.tiles(region))) {
+        index -= groups() * std::ssize(system_.regions.tiles(region++));
+      }
+      const std::span<const int> tiles = system_.regions.tiles(region);
+      const Index tile = tiles[index % std::ssize(tiles)];
+      const Task task = start_task(index / std::ssize(tiles));
+      if (zero_tiles == ZeroTiles::skipped && is_zero(task, image, tile)) {
+        return;
+      }
+      for (Index chunk = task.chunks.begin; chunk < task.chunks.end; ++chunk) {
+        float*& sums = task.scratch.sums_of[chunk];
         sums = pass == slots ? sums : &carried_[chunk][tile * tile_size(chunk)];
         std::fill_n(sums, pass.begin == slots.begin ? tile_size(chunk) : 0, 0.0F);
       }
-      back_tile(group, pass, tile, image, scratch);
-      for (Index chunk = group.begin; pass.end == slots.end && chunk < group.end; ++chunk) {
-        finish(chunks_[chunk], tile, scratch.sum_parts[chunk]);
+      back_tile(task, pass, tile, image);
+      for (Index chunk = task.chunks.begin; pass.end == slots.end && chunk < task.chunks.end; ++chunk) {
+        finish(chunks_[chunk], tile, task.scratch.sums_of[chunk]);
       }
     });
   }

@@ -9,6 +9,9 @@
 
 namespace osem::cpu {
 
+/// Whether back projection serves the tiles in which the image is 0.
+enum class ZeroTiles : std::uint8_t { included, skipped };
+
 /// Projects one set of chunks, and holds the memory that this takes.
 class ChunkProjector {
  public:
@@ -27,43 +30,59 @@ class ChunkProjector {
   void forward(Range slots, const Array& image, const Visit& finish);
   void prepare(Range slots, const Visit& fill);
   /// `finish` is going to touch `image`, so each of its tiles is fetched in time.
-  void back(Range slots, const Visit& finish, const Array& image);
+  void back(Range slots, const Visit& finish, const Array& image, ZeroTiles zero_tiles);
 
  private:
   /// An array for each chunk.
   using ChunkArrays = std::vector<Buffer<float>>;
 
-  /// A thread's own memory. Each array has a part for each chunk of its task.
+  /// A thread's own memory. Each array has a share for each chunk of its task.
   struct Scratch {
-    Buffer<float> sums;        ///< A histogram in forward projection, a tile in back projection.
+    Buffer<float> sums;        ///< Some views' parts in forward projection, a tile in back projection.
     Buffer<float> view_tiles;  ///< A view's own image.
-    std::vector<float*> sum_parts;
-    std::vector<float*> view_parts;
-    std::vector<const float*> image_parts;
+    Buffer<float*> sums_of;    ///< These are for each chunk.
+    Buffer<float*> view_tile_of;
+    Buffer<const float*> image_tile_of;
+  };
+
+  /// What a thread does at a time. It has one chunk, or all of them if they share columns.
+  struct Task {
+    Range chunks;
+    Scratch& scratch;
   };
 
   [[nodiscard]] ChunkArrays make_arrays(Index rows) const;
   /// The bins of the subset's view number `index`.
   [[nodiscard]] float* sinogram(Index chunk, Index index);
-  /// Calls task(chunk, index) for each index below `count`, with denormal numbers flushed.
-  void for_each(Index count, const std::function<void(Index chunk, Index index)>& task) const;
-  /// Calls task(chunks, index, the thread's scratch). It gets one chunk at a time, or all if they share columns.
-  void for_each_group(Index count, const std::function<void(Range chunks, Index index, Scratch& scratch)>& task);
-  void forward_views(Range group, Range slots, Index first_index, const Array& image, Scratch& scratch);
-  void back_basis(Range indices);
-  void back_tile(Range group, Range pass, Index tile, const Array& image, Scratch& scratch);
-
-  [[nodiscard]] Index tile_size(Index chunk) const { return system_.first.tiles().places() * chunks_[chunk].width; }
   [[nodiscard]] float* histogram(Index chunk, Index index);
+  [[nodiscard]] Index tile_size(Index chunk) const { return system_.first.tiles().places() * chunks_[chunk].width; }
+  [[nodiscard]] std::span<const float> tile_of(const Array& image, Index chunk, Index tile) const;
+  [[nodiscard]] bool is_zero(const Task& task, const Array& image, Index tile) const;
+
+  /// Calls task(index) for each index below `count`, with denormal numbers flushed.
+  void for_each(Index count, const std::function<void(Index index)>& task) const;
+  /// The sets of chunks that tasks have, and the calling thread's task for one of them.
+  [[nodiscard]] Index groups() const { return columns_.is_active() ? 1 : std::ssize(chunks_); }
+  [[nodiscard]] Task start_task(Index group);
+
+  /// Where a region's part of a view is summed. `first_slot` is the subset's, and `own` has the task's slots.
+  [[nodiscard]] float* part(const Task& task, Index chunk, Index slot, Index region, Index first_slot, Range own);
+  void forward_region(const Task& task, Index region, Index first_slot, Range own, const Array& image);
+  void add_part(Index chunk, Index slot, Index region, float* part, float* sums) const;
+
+  void back_basis(Range indices);
+  void back_tile(const Task& task, Range pass, Index tile, const Array& image);
 
   const CpuPlan& system_;
   std::vector<Chunk> chunks_;
   int threads_;
   Columns columns_;
-  Index histogram_rows_ = 0;
+  Index histogram_rows_;
+  Index part_rows_;
   ChunkArrays sinograms_;
-  ChunkArrays histograms_;  ///< Low rank: those of one pass.
-  ChunkArrays carried_;     ///< Low rank: the back projection of the passes so far.
+  std::shared_ptr<float> shared_parts_;  ///< [chunk][view][row][width], if threads share out a view's regions.
+  ChunkArrays histograms_;               ///< Low rank: those of one pass.
+  ChunkArrays carried_;                  ///< Low rank: the back projection of the passes so far.
   std::vector<Scratch> scratch_;
 };
 

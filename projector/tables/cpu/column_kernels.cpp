@@ -19,119 +19,131 @@ namespace {
 using Tag = hn::ScalableTag<float>;
 constexpr Index lanes = hn::MaxLanes(Tag{});
 
-/// Calls visit(tag, first element, number of vectors as a constant) over `size` elements, in blocks of independent
-/// sums that hide each other's latency. What is left of a vector goes one lane at a time, with the same arithmetic.
+#define OSEM_UNROLL _Pragma("GCC unroll 8")
+
+/// Calls visit(tag, block, number of vectors as a constant). Every lane gets the same arithmetic.
 template <class Visit>
-HWY_INLINE void for_each_block(Index size, Visit visit) {
-  Index index = 0;
-  for (; index + 4 * lanes <= size; index += 4 * lanes) {
-    visit(Tag{}, index, std::integral_constant<Index, 4>{});
-  }
-  for (; index + lanes <= size; index += lanes) {
-    visit(Tag{}, index, std::integral_constant<Index, 1>{});
-  }
-  for (; index < size; ++index) {
-    visit(hn::CappedTag<float, 1>{}, index, std::integral_constant<Index, 1>{});
-  }
-}
-
-/// Joins a place's chunks into one line, times the factors if there are any. Rows past the last slice are 0.
-HWY_INLINE void load_line(const TileColumns& columns, const float* const* from, Index place, const float* factors,
-                          float* line) {
-  for (const auto& [slices, width] : columns.chunks) {
-    const float* values = *from++ + place * width;
-    const Index first = slices.begin;
-    for_each_block(width, [&](auto tag, Index index, auto vectors) HWY_ATTR {
-      for (Index i = index; i < index + vectors * lanes; i += lanes) {
-        const auto value = hn::LoadU(tag, values + i);
-        hn::StoreU(factors != nullptr ? hn::Mul(value, hn::LoadU(tag, factors + first + i)) : value, tag,
-                   line + first + i);
-      }
-    });
-  }
-  std::fill(line + columns.chunks.back().slices.end,
-            line + columns.chunks.back().slices.begin + columns.chunks.back().width, 0.0F);
-}
-
-template <bool Gather>
-HWY_INLINE void blur_line(const TileColumns& columns, const float* line, Index place, const float* factors,
-                          float* const* to) {
-  constexpr Index direction = Gather ? 1 : -1;
-  const AxialBand& band = *columns.bands[place];
-  for (const auto& [slices, width] : columns.chunks) {
-    float* values = *to++ + place * width;
-    const Index first = slices.begin;
-    for_each_block(width, [&](auto tag, Index index, auto vectors) HWY_ATTR {
-      std::array<decltype(hn::Zero(tag)), vectors> sums;
-      sums.fill(hn::Zero(tag));
-      const float* source = line + first + index + direction * band.first;
-      for (const float weight : band.weights) {
-        for (Index j = 0; j < vectors; ++j) {
-          sums[j] = hn::MulAdd(hn::Set(tag, weight), hn::LoadU(tag, source + j * lanes), sums[j]);
-        }
-        source += direction;
-      }
-      for (Index j = 0; j < vectors; ++j) {
-        const Index i = index + j * lanes;
-        if constexpr (Gather) {
-          const auto factor = factors != nullptr ? hn::LoadU(tag, factors + first + i) : hn::Set(tag, 1);
-          sums[j] = hn::MulAdd(sums[j], factor, hn::LoadU(tag, values + i));
-        }
-        hn::StoreU(sums[j], tag, values + i);
-      }
-    });
-  }
-}
-
-/// Each line is loaded one place before it is blurred: unaligned loads of stores that are still in flight would stall.
-template <bool Gather>
-void blur_tile(const TileColumns& columns, const float* const* from, float* const* to) {
-  const auto factors = [&](Index place) {
-    return columns.factors != nullptr ? columns.factors + place * columns.pitch : nullptr;
+HWY_INLINE void for_each_block(const ColumnBlocks& blocks, Visit visit) {
+  const auto each = [&](auto tag, std::span<const ColumnBlock> list, auto vectors) HWY_ATTR {
+    for (const ColumnBlock& block : list) {
+      visit(tag, block, vectors);
+    }
   };
-  const auto line = [&](Index place) { return columns.lines + place % 2 * columns.line_stride; };
-  const Index places = std::ssize(columns.bands);
-  for (Index place = 0; place <= places; ++place) {
-    if (place < places && columns.bands[place] != nullptr) {
-      load_line(columns, from, place, Gather ? nullptr : factors(place), line(place));
+  each(Tag{}, blocks[4], std::integral_constant<Index, 4>{});
+  each(Tag{}, blocks[3], std::integral_constant<Index, 3>{});
+  each(Tag{}, blocks[2], std::integral_constant<Index, 2>{});
+  each(Tag{}, blocks[1], std::integral_constant<Index, 1>{});
+  each(hn::CappedTag<float, 1>{}, blocks[0], std::integral_constant<Index, 1>{});
+}
+
+/// Copies a block of each column into the column's line.
+template <bool Gather, Index Vectors, class OwnTag>
+HWY_NOINLINE void load_blocks(std::span<const Column> columns, const ColumnBlock block, const float* chunk, float* line,
+                              Index line_stride) {
+  constexpr OwnTag tag;
+  for (const Column& column : columns) {
+    const float* values = chunk + block.offset + column.place * block.width;
+    const float* factors = column.factors + block.slice;
+    OSEM_UNROLL for (Index j = 0; j < Vectors; ++j) {
+      const auto value = hn::LoadU(tag, values + j * lanes);
+      hn::StoreU(Gather ? value : hn::Mul(value, hn::LoadU(tag, factors + j * lanes)), tag, line + j * lanes);
     }
-    if (place > 0 && columns.bands[place - 1] != nullptr) {
-      blur_line<Gather>(columns, line(place - 1), place - 1, factors(place - 1), to);
+    line += line_stride;
+  }
+}
+
+/// Blurs a block of each line into its column. Even and odd taps have their own sums, which hide each other's latency.
+template <bool Gather, Index Vectors, class OwnTag>
+HWY_NOINLINE void blur_blocks(std::span<const Column> columns, const ColumnBlock block, const float* line,
+                              Index line_stride, float* chunk) {
+  constexpr OwnTag tag;
+  constexpr Index direction = Gather ? 1 : -1;
+  for (const Column& column : columns) {
+    float* values = chunk + block.offset + column.place * block.width;
+    const float* factors = column.factors + block.slice;
+    const float* source = line + direction * column.band.first;
+    const std::span<const float> weights = column.band.weights;
+    std::array<hn::Vec<OwnTag>, Vectors> even;
+    std::array<hn::Vec<OwnTag>, Vectors> odd;
+    OSEM_UNROLL for (Index j = 0; j < Vectors; ++j) {
+      even[j] = hn::Mul(hn::Set(tag, weights[0]), hn::LoadU(tag, source + j * lanes));
+      odd[j] = hn::Zero(tag);
     }
+    for (const float* weight = weights.data() + 1; weight < weights.data() + weights.size(); weight += 2) {
+      source += 2 * direction;
+      OSEM_UNROLL for (Index j = 0; j < Vectors; ++j) {
+        odd[j] = hn::MulAdd(hn::Set(tag, weight[0]), hn::LoadU(tag, source - direction + j * lanes), odd[j]);
+        even[j] = hn::MulAdd(hn::Set(tag, weight[1]), hn::LoadU(tag, source + j * lanes), even[j]);
+      }
+    }
+    OSEM_UNROLL for (Index j = 0; j < Vectors; ++j) {
+      auto sum = hn::Add(even[j], odd[j]);
+      if constexpr (Gather) {
+        sum = hn::MulAdd(sum, hn::LoadU(tag, factors + j * lanes), hn::LoadU(tag, values + j * lanes));
+      }
+      hn::StoreU(sum, tag, values + j * lanes);
+    }
+    line += line_stride;
+  }
+}
+
+/// Several columns' chunks are joined into lines before any is blurred: unaligned loads of stores that are still in
+/// flight would stall.
+template <bool Gather>
+void blur_tile(const TileColumns& tile, const float* const* from, float* const* to) {
+  for (Index begin = 0; begin < std::ssize(tile.columns); begin += lines_at_once) {
+    const auto columns = tile.columns.subspan(begin, std::min(lines_at_once, std::ssize(tile.columns) - begin));
+    for_each_block(*tile.blocks, [&](auto tag, const ColumnBlock& block, auto vectors) HWY_ATTR {
+      load_blocks<Gather, vectors.value, decltype(tag)>(columns, block, from[block.chunk], tile.lines + block.slice,
+                                                        tile.line_stride);
+    });
+    for (Index index = 0; tile.spare_slices.size() > 0 && index < std::ssize(columns); ++index) {
+      std::fill_n(tile.lines + index * tile.line_stride + tile.spare_slices.begin, tile.spare_slices.size(), 0.0F);
+    }
+    for_each_block(*tile.blocks, [&](auto tag, const ColumnBlock& block, auto vectors) HWY_ATTR {
+      blur_blocks<Gather, vectors.value, decltype(tag)>(columns, block, tile.lines + block.slice, tile.line_stride,
+                                                        to[block.chunk]);
+    });
   }
 }
 
 template <Index Vectors>
-HWY_INLINE void attenuate_block(const Rays& rays, int view, int voxel, const float* mu, Index pitch, float* factors) {
+HWY_INLINE void attenuate_block(std::span<const Crossing> ray, const float* mu, Index pitch, float* factors) {
   constexpr Tag tag;
   std::array<hn::Vec<Tag>, Vectors> integrals;
-  integrals.fill(hn::Zero(tag));
-  rays.trace(view, voxel, [&](int crossed, float length_cm) HWY_ATTR {
-    for (Index j = 0; j < Vectors; ++j) {
-      integrals[j] = hn::MulAdd(hn::Set(tag, length_cm), hn::Load(tag, mu + crossed * pitch + j * lanes), integrals[j]);
+  OSEM_UNROLL for (Index j = 0; j < Vectors; ++j) { integrals[j] = hn::Zero(tag); }
+  for (const Crossing& crossing : ray) {
+    const float* column = mu + crossing.column * pitch;
+    OSEM_UNROLL for (Index j = 0; j < Vectors; ++j) {
+      integrals[j] = hn::MulAdd(hn::Set(tag, crossing.length_cm), hn::Load(tag, column + j * lanes), integrals[j]);
     }
-  });
-  for (Index j = 0; j < Vectors; ++j) {
+  }
+  OSEM_UNROLL for (Index j = 0; j < Vectors; ++j) {
     hn::Store(hn::Exp(tag, hn::Neg(integrals[j])), tag, factors + j * lanes);
   }
 }
 
-HWY_FLATTEN void attenuate(const Rays& rays, int view, int voxel, const float* mu, Index pitch, float* factors) {
+HWY_FLATTEN void attenuate(std::span<const Crossing> ray, const float* mu, Index pitch, float* factors) {
   Index slice = 0;
   for (; slice + 8 * lanes <= pitch; slice += 8 * lanes) {
-    attenuate_block<8>(rays, view, voxel, mu + slice, pitch, factors + slice);
+    attenuate_block<8>(ray, mu + slice, pitch, factors + slice);
   }
-  for (; slice + 2 * lanes <= pitch; slice += 2 * lanes) {
-    attenuate_block<2>(rays, view, voxel, mu + slice, pitch, factors + slice);
+  if (slice + 4 * lanes <= pitch) {
+    attenuate_block<4>(ray, mu + slice, pitch, factors + slice);
+    slice += 4 * lanes;
+  }
+  if (slice + 2 * lanes <= pitch) {
+    attenuate_block<2>(ray, mu + slice, pitch, factors + slice);
+    slice += 2 * lanes;
   }
   if (slice < pitch) {
-    attenuate_block<1>(rays, view, voxel, mu + slice, pitch, factors + slice);
+    attenuate_block<1>(ray, mu + slice, pitch, factors + slice);
   }
 }
 
 }  // namespace
 
-ColumnKernels target_column_kernels() { return {blur_tile<false>, blur_tile<true>, attenuate}; }
+ColumnKernels target_column_kernels() { return {lanes, blur_tile<false>, blur_tile<true>, attenuate}; }
 
 }  // namespace osem::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -1,34 +1,65 @@
 // The CPU's loops along a column: one voxel of every slice.
 #pragma once
 
-#include "projector/tables/plan/rays.hpp"
-#include "projector/workspace.hpp"
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "data/support/index.hpp"
 
 namespace osem::cpu {
 
-/// A row of LSF_axial without the zeros at its ends: slice z reaches detector row z + first + k with weights[k].
+/// A row of LSF_axial without the zeros at its ends, but for one that makes the count odd: slice z reaches detector
+/// row z + first + k with weights[k].
 struct AxialBand {
   std::span<const float> weights;
   Index first = 0;
 };
 
+/// A voxel that reaches the detector in a view.
+struct Column {
+  Index place;
+  AxialBand band;
+  const float* factors;  ///< Its attenuation.
+};
+
+/// Some slices of one chunk that a kernel takes at once.
+struct ColumnBlock {
+  Index chunk;
+  Index width;   ///< Of the chunk.
+  Index offset;  ///< In the chunk.
+  Index slice;
+};
+
+/// A column cut into blocks. Those in list n have n vectors, and those in list 0 a single slice.
+using ColumnBlocks = std::array<std::vector<ColumnBlock>, 5>;
+
+inline constexpr Index lines_at_once = 8;
+
 /// One tile's columns in one view.
 struct TileColumns {
-  std::span<const Chunk> chunks;
-  std::span<const AxialBand* const> bands;  ///< For each place; null where the tile overhangs the grid.
-  const float* factors;                     ///< Attenuation as [place][pitch], or null.
-  Index pitch;                              ///< A multiple of `padding`, and at least the chunks' total width.
-  float* lines;                             ///< Room for two columns, each between zeros as long as any band.
+  const ColumnBlocks* blocks;
+  Range spare_slices;  ///< What the last chunk has past the last slice.
+  std::span<const Column> columns;
+  float* lines;  ///< Room for `lines_at_once` columns, each between zeros as long as any band.
   Index line_stride;
 };
 
+/// A ray's passage through a column of mu.
+struct Crossing {
+  std::int32_t column;
+  float length_cm;
+};
+
 struct ColumnKernels {
+  Index lanes;
   /// to = blur(attenuation * from). Each is a pointer for each chunk.
-  void (*spread)(const TileColumns& columns, const float* const* from, float* const* to);
+  void (*spread)(const TileColumns& tile, const float* const* from, float* const* to);
   /// The transpose: to += attenuation * blur'(from)
-  void (*gather)(const TileColumns& columns, const float* const* from, float* const* to);
-  /// One column of exp(-integral of mu), for mu as [voxel][pitch].
-  void (*attenuate)(const Rays& rays, int view, int voxel, const float* mu, Index pitch, float* factors);
+  void (*gather)(const TileColumns& tile, const float* const* from, float* const* to);
+  /// One column of exp(-integral of mu), for mu as [column][pitch]. The pitch is a multiple of `padding`.
+  void (*attenuate)(std::span<const Crossing> ray, const float* mu, Index pitch, float* factors);
 };
 
 /// The kernels for the best instruction set that this processor has.

@@ -4,8 +4,6 @@
 #include <utility>
 
 #include "data/support/parallel.hpp"
-#include "projector/host/flush_denormals.hpp"
-#include "projector/tables/cpu/tile_plan.hpp"
 
 namespace osem::cpu {
 namespace {
@@ -13,75 +11,75 @@ namespace {
 constexpr std::array one{1.0F};
 constexpr AxialBand no_blur{one};
 
+ColumnBlocks cut_into_blocks(std::span<const Chunk> chunks, Index lanes) {
+  ColumnBlocks blocks;
+  for (Index chunk = 0; chunk < std::ssize(chunks); ++chunk) {
+    const auto& [slices, width] = chunks[chunk];
+    for (Index offset = 0; offset < width;) {
+      const Index vectors = std::min((width - offset) / lanes, std::ssize(blocks) - 1);
+      blocks[vectors].push_back({chunk, width, offset, slices.begin + offset});
+      offset += std::max<Index>(vectors * lanes, 1);
+    }
+  }
+  return blocks;
+}
+
 }  // namespace
 
-Columns::Columns(const Tables& tables, const TileGrid& tiles, Workspace& workspace, Layout layout,
-                 const AttenuationSlices& attenuation, int threads, Index cache_bytes)
-    : tables_(tables),
-      tiles_(tiles),
-      layout_(std::move(layout)),
-      pitch_(round_up(layout_.pitch(), padding)),
-      margin_(round_up(tables.shape().axial_taps / 2, padding)),
+Columns::Columns(const CpuPlan& system, Workspace& workspace, const Layout& layout,
+                 const AttenuationSlices& attenuation, int threads)
+    : plan_(system.first),
+      spare_slices_{layout.shape().slices, layout.pitch()},
+      pitch_(round_up(layout.pitch(), padding)),
+      margin_(round_up(system.tables.shape().axial_taps / 2 + 1, padding)),
       kernels_(best_column_kernels()),
+      blocks_(cut_into_blocks(layout.chunks(), kernels_.lanes)),
+      ones_(pitch_, 1.0F),
       scratch_(threads) {
-  const Index taps = tables.shape().axial_taps;
-  for (Index row = 0; taps > 0 && row < tables.shape().lsf_rows; ++row) {
-    const std::span<const float> weights = tables.lsf_axial().subspan(row * taps, taps);
-    const Range band = nonzero_range(weights, {0, taps});
-    bands_.push_back({weights.subspan(band.begin, band.size()), band.size() > 0 ? band.begin - taps / 2 : 0});
+  const Index taps = system.tables.shape().axial_taps;
+  for (Index row = 0; taps > 0 && row < system.tables.shape().lsf_rows; ++row) {
+    const std::span<const float> whole = system.tables.lsf_axial().subspan(row * taps, taps);
+    const Range band = nonzero_range(whole, {0, taps});
+    std::vector<float> weights(whole.begin() + band.begin, whole.begin() + band.end);
+    weights.resize(weights.size() | 1U);
+    if (weights_.empty() || weights != weights_.back()) {
+      weights_.push_back(std::move(weights));
+    }
+    bands_.push_back({weights_.back(), band.size() > 0 ? band.begin - taps / 2 : 0});
   }
   for (Scratch& scratch : scratch_) {
-    scratch.bands.resize(tiles.places());
-    scratch.lines.assign(2 * pitch_ + 3 * margin_, 0.0F);
-    scratch.factors.resize(tile_size());
+    scratch.columns.resize(plan_.tiles().places());
+    scratch.lines.assign(margin_ + lines_at_once * (pitch_ + margin_), 0.0F);
   }
-  if (attenuation.map == nullptr) {
-    return;
-  }
-  rays_.emplace(attenuation);
-  mu_.emplace(workspace, Layout(layout_.shape(), {.step = padding}), attenuation.mu_per_cm());
-  const Index tasks = tables.shape().views * tiles_.count();
-  if (const Index bytes = tasks * tile_size() * Index{sizeof(float)}; bytes <= cache_bytes) {
-    factors_ = std::static_pointer_cast<float>(workspace.take(bytes));
-    const ThreadLimit limit(threads);
-    parallel_for(tasks, [&](Index task) {
-      const FlushDenormals flush;
-      attenuate(task / tiles_.count(), task % tiles_.count(), factors_.get() + task * tile_size());
-    });
+  if (attenuation.map != nullptr) {
+    attenuator_.emplace(system, workspace, attenuation, pitch_, threads);
   }
 }
 
-void Columns::attenuate(Index view, Index tile, float* factors) const {
-  const Rays rays = rays_->rays();
-  tiles_.for_each_voxel(static_cast<int>(tile), [&](int place, int voxel) {
-    kernels_.attenuate(rays, static_cast<int>(view), voxel, mu_->data(), pitch_, factors + place * pitch_);
-  });
-}
-
-TileColumns Columns::tile_columns(Index view, Index tile) {
+TileColumns Columns::tile_columns(Index slot, Index tile) {
   Scratch& scratch = scratch_[thread_index()];
-  const std::span<const std::int32_t> rows = tables_.u().subspan(view * tables_.shape().voxels());
-  std::ranges::fill(scratch.bands, nullptr);
-  tiles_.for_each_voxel(static_cast<int>(tile), [&](int place, int voxel) {
-    scratch.bands[place] = bands_.empty() ? &no_blur : &bands_[rows[voxel]];
+  const std::span<const Entry> entries = plan_.view(slot, tile).entries;
+  const std::span<Column> columns = std::span(scratch.columns).first(entries.size());
+  std::ranges::transform(entries, columns.begin(), [&](const Entry& entry) {
+    return Column{entry.place(), bands_.empty() ? no_blur : bands_[plan_.row(entry)], ones_.data()};
   });
-
-  const float* factors = nullptr;
-  if (factors_) {
-    factors = factors_.get() + (view * tiles_.count() + tile) * tile_size();
-  } else if (rays_) {
-    attenuate(view, tile, scratch.factors.data());
-    factors = scratch.factors.data();
+  if (attenuator_) {
+    const Attenuator::Factors factors = attenuator_->factors(slot, tile);
+    const float* next = factors.columns.data();
+    for (std::size_t index = 0; index < columns.size(); ++index) {
+      columns[index].factors = factors.meets_matter[index] != 0 ? next : ones_.data();
+      next += factors.meets_matter[index] * pitch_;
+    }
   }
-  return {layout_.chunks(), scratch.bands, factors, pitch_, &scratch.lines[margin_], pitch_ + margin_};
+  return {&blocks_, spare_slices_, columns, &scratch.lines[margin_], pitch_ + margin_};
 }
 
-void Columns::spread(Index view, Index tile, const float* const* from, float* const* to) {
-  kernels_.spread(tile_columns(view, tile), from, to);
+void Columns::spread(Index slot, Index tile, const float* const* from, float* const* to) {
+  kernels_.spread(tile_columns(slot, tile), from, to);
 }
 
-void Columns::gather(Index view, Index tile, const float* const* from, float* const* to) {
-  kernels_.gather(tile_columns(view, tile), from, to);
+void Columns::gather(Index slot, Index tile, const float* const* from, float* const* to) {
+  kernels_.gather(tile_columns(slot, tile), from, to);
 }
 
 }  // namespace osem::cpu

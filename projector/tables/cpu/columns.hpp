@@ -4,46 +4,44 @@
 
 #include <optional>
 
-#include "data/tables.hpp"
-#include "projector/tables/cpu/column_kernels.hpp"
-#include "projector/tile_grid.hpp"
+#include "projector/tables/cpu/attenuator.hpp"
 
 namespace osem::cpu {
 
 class Columns {
  public:
-  /// All views' attenuation is kept if it fits in `cache_bytes`, and otherwise computed at each use.
-  Columns(const Tables& tables, const TileGrid& tiles, Workspace& workspace, Layout layout,
-          const AttenuationSlices& attenuation, int threads, Index cache_bytes);
+  Columns(const CpuPlan& system, Workspace& workspace, const Layout& layout, const AttenuationSlices& attenuation,
+          int threads);
 
   /// If not, a view's image is the image itself.
-  [[nodiscard]] bool is_active() const { return rays_ || !bands_.empty(); }
+  [[nodiscard]] bool is_active() const { return attenuator_ || !bands_.empty(); }
 
-  // These are called by the worker threads. See ColumnKernels.
-  void spread(Index view, Index tile, const float* const* from, float* const* to);
-  void gather(Index view, Index tile, const float* const* from, float* const* to);
+  // These are called by the worker threads, and touch only the places that reach the detector. See ColumnKernels.
+  void spread(Index slot, Index tile, const float* const* from, float* const* to);
+  void gather(Index slot, Index tile, const float* const* from, float* const* to);
+  /// What they will read that is unlikely to be in a cache.
+  [[nodiscard]] std::span<const float> needs(Index slot, Index tile) const {
+    return attenuator_ ? attenuator_->kept_columns(slot, tile) : std::span<const float>();
+  }
 
  private:
   struct Scratch {
-    std::vector<const AxialBand*> bands;
+    Buffer<Column> columns;
     Buffer<float> lines;
-    Buffer<float> factors;
   };
 
-  [[nodiscard]] Index tile_size() const { return tiles_.places() * pitch_; }
-  void attenuate(Index view, Index tile, float* factors) const;
-  TileColumns tile_columns(Index view, Index tile);
+  TileColumns tile_columns(Index slot, Index tile);
 
-  Tables tables_;
-  TileGrid tiles_;
-  Layout layout_;
+  const TilePlan& plan_;
+  Range spare_slices_;
   Index pitch_;
   Index margin_;
   ColumnKernels kernels_;
-  std::vector<AxialBand> bands_;  ///< For each LSF row; none without an axial response.
-  std::optional<RayPlan> rays_;
-  std::optional<Array> mu_;         ///< [voxel][pitch]
-  std::shared_ptr<float> factors_;  ///< [view][tile][place][pitch], if they are kept.
+  ColumnBlocks blocks_;
+  Buffer<float> ones_;                       ///< The factors of a column that has none.
+  std::vector<std::vector<float>> weights_;  ///< Of the bands. Neighbouring rows that are alike share them.
+  std::vector<AxialBand> bands_;             ///< For each LSF row; none without an axial response.
+  std::optional<Attenuator> attenuator_;
   std::vector<Scratch> scratch_;
 };
 

@@ -6,6 +6,7 @@
 
 #include "projector/backend.hpp"
 #include "projector/tables/cpu/kernels.hpp"
+#include "projector/tables/cpu/regions.hpp"
 #include "projector/tables/plan/factors.hpp"
 #include "projector/workspace.hpp"
 
@@ -23,6 +24,7 @@ struct CpuPlan {
   Kernels kernels;
   TileKernels tile_kernels;
   TilePlan first;
+  Regions regions;  ///< Of `first`.
   std::optional<TilePlan> basis;
 };
 

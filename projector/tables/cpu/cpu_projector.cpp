@@ -62,7 +62,7 @@ class CpuOperator final : public Operator {
                              per_slice() ? tile_of(inverse, chunk, tile) : inverse.data() + tile * tile_places_,
                              per_slice(), tile_places_, chunk.width);
     };
-    projector_.back(subsets_.slots(subset), finish, x);
+    projector_.back(subsets_.slots(subset), finish, x, ZeroTiles::skipped);
   }
 
   /// Back-projects the efficiencies: of every slice if they differ, else of one.
@@ -124,10 +124,9 @@ class CpuOperator final : public Operator {
 
   void add_back(ChunkProjector& projector, Index subset, Array& x) {
     const auto finish = [&](const Chunk& chunk, Index tile, const float* sums) {
-      float* own = tile_of(x, chunk, tile);
-      std::transform(own, own + tile_places_ * chunk.width, sums, own, std::plus{});
+      system_.kernels.add(tile_of(x, chunk, tile), sums, tile_places_ * chunk.width);
     };
-    projector.back(subsets_.slots(subset), finish, x);
+    projector.back(subsets_.slots(subset), finish, x, ZeroTiles::included);
   }
 
   const CpuPlan& system_;
@@ -163,12 +162,10 @@ class CpuProjector final : public Projector {
     const Index width = round_up(slices, step);
     const Index scan = bytes * width * shape.views * shape.bins;
     const Index lane = bytes * ChunkProjector::floats_per_slice(system_, threads_);
-    const Index mu = factors.attenuation ? bytes * system_.first.places() * round_up(width, padding) : 0;
-    const Index all_views = mu * shape.views;
+    const Index attenuation = factors.attenuation ? Attenuator::bytes(system_, round_up(width, padding)) : 0;
     const bool shares = !factors.slice_normalization && !factors.attenuation && shape.axial_taps == 0;
-    return {.kept = width * lane + bytes * threads_ * shape.bins * system_.tile_kernels.max_width + mu +
-                    (factors.slice_normalization ? scan : 0) +
-                    (all_views <= system_.attenuation_cache_bytes ? all_views : 0),
+    return {.kept = width * lane + bytes * threads_ * shape.bins * system_.tile_kernels.max_width + attenuation +
+                    (factors.slice_normalization ? scan : 0),
             .borrowed = shares ? step * (lane + bytes * system_.first.places()) : 0,
             .image = bytes * width * system_.first.places(),
             .scan = scan,

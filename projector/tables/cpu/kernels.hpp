@@ -28,6 +28,10 @@ struct Kernels {
   TileKernels slices_in_lanes;
   TileKernels taps_in_lanes;  ///< For a single slice.
 
+  /// Whether all the bits of these values are 0.
+  bool (*is_zero)(const float* values, Index size);
+  /// totals += values
+  void (*add)(float* totals, const float* values, Index size);
   /// values = y / (efficiency * values + additive) * efficiency, for `size` elements.
   void (*ratio)(float* values, const float* efficiency, ViewCounts measured, Index size);
   /// The EM update of [places][width] values. The sensitivity has one value a place, or one an element if `per_slice`.

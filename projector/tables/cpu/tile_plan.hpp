@@ -37,10 +37,14 @@ struct TileView {
   std::span<const Entry> entries;
   std::span<const BinGroup> groups;
   const float* weights;
-  Index taps;
+  Index taps;  ///< Of the widest band among these entries.
   Index bins;
+  // The caller may set the rest.
+  Index first_bin = 0;    ///< The bin at which forward projection's sums start.
+  bool replaces = false;  ///< Back projection sets its entries' places, where it would add to them.
   /// Memory that the caller needs next. A kernel may fetch it into the cache, a little at a time, while it works.
   std::span<const float> fetch{};
+  std::span<const Entry> next_entries{};
 };
 
 class TilePlan {
@@ -53,25 +57,33 @@ class TilePlan {
   /// Images are stored tile by tile, so they have this many places.
   [[nodiscard]] Index places() const { return Index{tiles_.count()} * tiles_.places(); }
   [[nodiscard]] Index padded_bins() const { return bins_ + padding; }
+  [[nodiscard]] Index group_bins() const { return group_bins_; }
   [[nodiscard]] TileView view(Index slot, Index tile) const;
+  /// The entry's value of U.
+  [[nodiscard]] Index row(const Entry& entry) const {
+    return static_cast<std::uint32_t>(entry.origin + entry.first() - rows_.lead) /
+           static_cast<std::uint32_t>(rows_.stride);
+  }
 
  private:
   /// Where a tile's entries and groups start in its slot's.
   struct Start {
     Index entry = 0;
     Index group = 0;
+    Index earlier_taps = 0;  ///< The widest band of the tile that ends here.
   };
   struct Slot {
     std::vector<Start> starts;
     std::vector<BinGroup> groups;
   };
 
-  void plan_slot(const BandedMatrix& matrix, Index slot, Index view, Index group_bins);
+  void plan_slot(const BandedMatrix& matrix, Index slot, Index view);
 
   TileGrid tiles_;
   PaddedRows rows_;
   Index taps_;
   Index bins_;
+  Index group_bins_;
   Index voxels_;
   Buffer<Entry> entries_;  ///< Room for every voxel in each slot.
   std::vector<Slot> slots_;
