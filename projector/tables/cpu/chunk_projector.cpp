@@ -11,7 +11,9 @@ constexpr Index histogram_views = 8;
 
 /// A forward task takes up to this many views, so that it reads each tile from memory once for all of them.
 /// A thread has room for only one histogram.
-Index most_task_views(const CpuPlan& system) { return system.basis ? 1 : std::min<Index>(8, system.subsets.largest()); }
+Index most_task_views(const CpuPlan& system) {
+  return system.basis ? 1 : std::min<Index>(16, system.subsets.largest());
+}
 
 Index histogram_rows(const CpuPlan& system) {
   return system.basis ? std::max(system.first.padded_bins(), system.basis->places()) : 0;
@@ -152,7 +154,9 @@ void ChunkProjector::forward_region(const Task& task, Index region, Index first_
     for (Index slot = own.begin; slot < own.end; ++slot) {
       TileView view = system_.first.view(slot, tile);
       view.first_bin = bins(slot).begin;
-      view.next_entries = system_.first.view(slot, next_tile).entries;
+      const TileView next = system_.first.view(slot, next_tile);
+      view.next_entries = next.entries;
+      view.next_groups = next.groups;
       std::span<const float> needed = share(tile_of(image, task.chunks.begin, next_tile), slot - own.begin, own.size());
       if (columns_.is_active()) {
         columns_.spread(slot, tile, scratch.image_tile_of.data(), scratch.view_tile_of.data());

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 
 // Highway includes this file once for each instruction set.
 #undef HWY_TARGET_INCLUDE
@@ -10,6 +11,8 @@
 // These must follow it.
 #include <hwy/contrib/math/math-inl.h>
 #include <hwy/highway.h>
+
+#include "projector/tables/cpu/load_once.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace osem::cpu::HWY_NAMESPACE {
@@ -52,36 +55,63 @@ HWY_NOINLINE void load_blocks(std::span<const Column> columns, const ColumnBlock
   }
 }
 
-/// Blurs a block of each line into its column. Even and odd taps have their own sums, which hide each other's latency.
+/// The vector that starts one lane into `low`, where `high` follows it.
+template <class OwnTag>
+HWY_INLINE hn::Vec<OwnTag> one_lane_on(OwnTag tag, hn::Vec<OwnTag> low, hn::Vec<OwnTag> high) {
+  constexpr std::size_t own_lanes = hn::MaxLanes(OwnTag{});
+  if constexpr (own_lanes == 1) {
+    return high;
+#if HWY_TARGET == HWY_AVX2
+  } else if constexpr (own_lanes == 8) {
+    return hn::CombineShiftRightBytes<sizeof(float)>(tag, hn::ConcatLowerUpper(tag, high, low), low);
+#endif
+  } else {
+    static constexpr auto rotation = [] {
+      std::array<std::int32_t, own_lanes> indices{};
+      std::iota(indices.begin(), indices.end() - 1, 1);
+      return indices;
+    }();
+    return hn::TableLookupLanes(hn::IfThenElse(hn::FirstN(tag, 1), high, low),
+                                hn::SetTableIndices(tag, rotation.data()));
+  }
+}
+
+/// Blurs a block of each line into its column. Unaligned loads are slow, so each serves two taps: the odd taps are
+/// summed one slice too early, and their sum is moved at the end.
 template <bool Gather, Index Vectors, class OwnTag>
 HWY_NOINLINE void blur_blocks(std::span<const Column> columns, const ColumnBlock block, const float* line,
                               Index line_stride, float* chunk) {
   constexpr OwnTag tag;
+  constexpr Index step = hn::MaxLanes(tag);
   constexpr Index direction = Gather ? 1 : -1;
   for (const Column& column : columns) {
+    const Index last = std::ssize(column.band.weights) - 1;
+    const float* source = line + (Gather ? column.band.first : -column.band.first - last);
+    const float* const last_source = source + last;
+    const float* weight = column.band.weights.data() + (Gather ? 0 : last);
+    std::array<hn::Vec<OwnTag>, Vectors> even;
+    std::array<hn::Vec<OwnTag>, Vectors + 1> odd;
+    OSEM_UNROLL for (Index j = 0; j < Vectors; ++j) {
+      even[j] = hn::Mul(hn::Set(tag, weight[direction * last]), hn::LoadU(tag, last_source + j * step));
+    }
+    OSEM_UNROLL for (Index j = 0; j <= Vectors; ++j) { odd[j] = hn::Zero(tag); }
+    for (; source < last_source; source += 2, weight += 2 * direction) {
+      OSEM_UNROLL for (Index j = 0; j <= Vectors; ++j) {
+        const auto slices = load_once(tag, source + j * step);
+        odd[j] = hn::MulAdd(hn::Set(tag, weight[direction]), slices, odd[j]);
+        if (j < Vectors) {
+          even[j] = hn::MulAdd(hn::Set(tag, weight[0]), slices, even[j]);
+        }
+      }
+    }
     float* values = chunk + block.offset + column.place * block.width;
     const float* factors = column.factors + block.slice;
-    const float* source = line + direction * column.band.first;
-    const std::span<const float> weights = column.band.weights;
-    std::array<hn::Vec<OwnTag>, Vectors> even;
-    std::array<hn::Vec<OwnTag>, Vectors> odd;
     OSEM_UNROLL for (Index j = 0; j < Vectors; ++j) {
-      even[j] = hn::Mul(hn::Set(tag, weights[0]), hn::LoadU(tag, source + j * lanes));
-      odd[j] = hn::Zero(tag);
-    }
-    for (const float* weight = weights.data() + 1; weight < weights.data() + weights.size(); weight += 2) {
-      source += 2 * direction;
-      OSEM_UNROLL for (Index j = 0; j < Vectors; ++j) {
-        odd[j] = hn::MulAdd(hn::Set(tag, weight[0]), hn::LoadU(tag, source - direction + j * lanes), odd[j]);
-        even[j] = hn::MulAdd(hn::Set(tag, weight[1]), hn::LoadU(tag, source + j * lanes), even[j]);
-      }
-    }
-    OSEM_UNROLL for (Index j = 0; j < Vectors; ++j) {
-      auto sum = hn::Add(even[j], odd[j]);
+      auto sum = hn::Add(even[j], one_lane_on(tag, odd[j], odd[j + 1]));
       if constexpr (Gather) {
-        sum = hn::MulAdd(sum, hn::LoadU(tag, factors + j * lanes), hn::LoadU(tag, values + j * lanes));
+        sum = hn::MulAdd(sum, hn::LoadU(tag, factors + j * step), hn::LoadU(tag, values + j * step));
       }
-      hn::StoreU(sum, tag, values + j * lanes);
+      hn::StoreU(sum, tag, values + j * step);
     }
     line += line_stride;
   }

@@ -49,7 +49,7 @@ Columns::Columns(const CpuPlan& system, Workspace& workspace, const Layout& layo
   }
   for (Scratch& scratch : scratch_) {
     scratch.columns.resize(plan_.tiles().places());
-    scratch.lines.assign(margin_ + lines_at_once * (pitch_ + margin_), 0.0F);
+    scratch.lines.assign(margin_ + lines_at_once * (pitch_ + margin_) + padding, 0.0F);
   }
   if (attenuation.map != nullptr) {
     attenuator_.emplace(system, workspace, attenuation, pitch_, threads);
@@ -60,16 +60,13 @@ TileColumns Columns::tile_columns(Index slot, Index tile) {
   Scratch& scratch = scratch_[thread_index()];
   const std::span<const Entry> entries = plan_.view(slot, tile).entries;
   const std::span<Column> columns = std::span(scratch.columns).first(entries.size());
-  std::ranges::transform(entries, columns.begin(), [&](const Entry& entry) {
-    return Column{entry.place(), bands_.empty() ? no_blur : bands_[plan_.row(entry)], ones_.data()};
-  });
-  if (attenuator_) {
-    const Attenuator::Factors factors = attenuator_->factors(slot, tile);
-    const float* next = factors.columns.data();
-    for (std::size_t index = 0; index < columns.size(); ++index) {
-      columns[index].factors = factors.meets_matter[index] != 0 ? next : ones_.data();
-      next += factors.meets_matter[index] * pitch_;
-    }
+  const Attenuator::Factors factors = attenuator_ ? attenuator_->factors(slot, tile) : Attenuator::Factors{};
+  const float* next = factors.columns.data();
+  for (std::size_t index = 0; index < columns.size(); ++index) {
+    const Index meets_matter = factors.meets_matter != nullptr ? factors.meets_matter[index] : 0;
+    columns[index] = {entries[index].place(), bands_.empty() ? no_blur : bands_[plan_.row(entries[index])],
+                      meets_matter != 0 ? next : ones_.data()};
+    next += meets_matter * pitch_;
   }
   return {&blocks_, spare_slices_, columns, &scratch.lines[margin_], pitch_ + margin_};
 }

@@ -13,6 +13,8 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "projector/tables/cpu/load_once.hpp"
+
 #define OSEM_UNROLL _Pragma("GCC unroll 24")
 
 HWY_BEFORE_NAMESPACE();
@@ -70,7 +72,7 @@ class Sums {
     std::array<Vector, Rows> weights;
     OSEM_UNROLL for (Index i = 0; i < Rows; ++i) { weights[i] = hn::Set(tag, weight(i)); }
     OSEM_UNROLL for (Index j = 0; j < Vectors; ++j) {
-      const Vector slices = load_once(operand + j * lanes);
+      const Vector slices = load_once(tag, operand + j * lanes);
       OSEM_UNROLL for (Index i = 0; i < Rows; ++i) {
         values_[i * Vectors + j] = hn::MulAdd(weights[i], slices, values_[i * Vectors + j]);
       }
@@ -78,15 +80,6 @@ class Sums {
   }
 
  private:
-  /// GCC would otherwise load the vector again as the memory operand of each product.
-  static HWY_INLINE Vector load_once(const float* address) {
-    Vector value = hn::Load(tag, address);
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
-    asm("" : "+v"(value.raw));
-#endif
-    return value;
-  }
-
   std::array<Vector, Rows * Vectors> values_;
 };
 
@@ -120,6 +113,7 @@ void forward_slices(const TileView& shared, const float* tile, float* sums) {
   const TileView view = shared;  // A copy cannot be changed by the stores below.
   Fetcher values(view.fetch, view.groups.size());
   Fetcher entries(view.next_entries, view.groups.size());
+  Fetcher(view.next_groups, 1).round();
   for (const BinGroup& group : view.groups) {
     values.round();
     entries.round();

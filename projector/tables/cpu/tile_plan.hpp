@@ -42,9 +42,10 @@ struct TileView {
   // The caller may set the rest.
   Index first_bin = 0;    ///< The bin at which forward projection's sums start.
   bool replaces = false;  ///< Back projection sets its entries' places, where it would add to them.
-  /// Memory that the caller needs next. A kernel may fetch it into the cache, a little at a time, while it works.
+  /// Memory that the caller needs next. A kernel may fetch these into the cache, a little at a time, while it works.
   std::span<const float> fetch{};
   std::span<const Entry> next_entries{};
+  std::span<const BinGroup> next_groups{};
 };
 
 class TilePlan {
