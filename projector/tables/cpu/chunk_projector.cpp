@@ -258,19 +258,20 @@ void ChunkProjector::back_tile(const Task& task, Range pass, Index tile, const A
   for (Index slot = pass.begin; slot < pass.end; ++slot) {
     const Index index = slot - pass.begin;
     TileView view = system_.first.view(slot, tile);
-    view.replaces = columns_.is_active();
+    view.own_stride = columns_.is_active() ? columns_.line_stride() : 0;
     view.next_entries = system_.first.view(std::min(slot + 1, pass.end - 1), tile).entries;
     const std::span<const float> needed = columns_.is_active()
                                               ? columns_.needs(slot, tile)
                                               : share(tile_of(image, task.chunks.begin, tile), index, pass.size());
     for (Index chunk = task.chunks.begin; chunk < task.chunks.end; ++chunk) {
       view.fetch = share(needed, chunk - task.chunks.begin, task.chunks.size());
-      system_.tile_kernels.back(view, system_.basis ? histogram(chunk, index) : sinogram(chunk, index),
-                                columns_.is_active() ? scratch.view_tile_of[chunk] : scratch.sums_of[chunk],
-                                chunks_[chunk].width);
+      system_.tile_kernels.back(
+          view, system_.basis ? histogram(chunk, index) : sinogram(chunk, index),
+          columns_.is_active() ? columns_.lines() + chunks_[chunk].slices.begin : scratch.sums_of[chunk],
+          chunks_[chunk].width);
     }
     if (columns_.is_active()) {
-      columns_.gather(slot, tile, scratch.view_tile_of.data(), scratch.sums_of.data());
+      columns_.gather(slot, tile, scratch.sums_of.data());
     }
   }
 }
@@ -305,6 +306,22 @@ void ChunkProjector::back(Range slots, const Visit& finish, const Array& image, 
       }
     });
   }
+}
+
+void ChunkProjector::back_uniform(Range slots, std::span<const float> sinograms, Array& x) {
+  for_each(system_.first.tiles().count(), [&](Index tile) {
+    Scratch& scratch = start_task(0).scratch;
+    for (Index chunk = 0; chunk < std::ssize(chunks_); ++chunk) {
+      scratch.sums_of[chunk] = x.data() + x.layout().start(chunks_[chunk]) + tile * tile_size(chunk);
+    }
+    for (Index slot = slots.begin; slot < slots.end; ++slot) {
+      TileView view = system_.first.view(slot, tile);
+      view.own_stride = 1;
+      system_.kernels.taps_in_lanes.back(view, &sinograms[(slot - slots.begin) * system_.padded_bins()],
+                                         scratch.view_tiles.data(), 1);
+      columns_.gather_uniform(slot, tile, scratch.view_tiles.data(), scratch.sums_of.data());
+    }
+  });
 }
 
 }  // namespace osem::cpu

@@ -21,7 +21,7 @@ class ChunkProjector {
   ChunkProjector(const CpuPlan& system, Workspace& workspace, const Layout& layout,
                  const AttenuationSlices& attenuation, int threads);
 
-  /// An upper bound on the floats that it allocates for each unit of width, apart from attenuation.
+  /// An upper bound on the floats that it allocates for each unit of width, apart from its Columns.
   static Index floats_per_slice(const CpuPlan& system, int threads);
 
   [[nodiscard]] bool has_columns() const { return columns_.is_active(); }
@@ -31,6 +31,9 @@ class ChunkProjector {
   void prepare(Range slots, const Visit& fill);
   /// `finish` is going to touch `image`, so each of its tiles is fetched in time.
   void back(Range slots, const Visit& finish, const Array& image, ZeroTiles zero_tiles);
+  /// x += the back projection of sinograms, as [slot][padded bin], that all slices share. It needs columns and a
+  /// banded plan.
+  void back_uniform(Range slots, std::span<const float> sinograms, Array& x);
 
  private:
   /// An array for each chunk.

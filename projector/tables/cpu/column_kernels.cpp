@@ -39,19 +39,17 @@ HWY_INLINE void for_each_block(const ColumnBlocks& blocks, Visit visit) {
   each(hn::CappedTag<float, 1>{}, blocks[0], std::integral_constant<Index, 1>{});
 }
 
-/// Copies a block of each column into the column's line.
-template <bool Gather, Index Vectors, class OwnTag>
-HWY_NOINLINE void load_blocks(std::span<const Column> columns, const ColumnBlock block, const float* chunk, float* line,
-                              Index line_stride) {
+/// Attenuates a block of each column into the column's line.
+template <Index Vectors, class OwnTag>
+HWY_NOINLINE void load_blocks(std::span<const Column> columns, const ColumnBlock block, const float* chunk) {
   constexpr OwnTag tag;
   for (const Column& column : columns) {
     const float* values = chunk + block.offset + column.place * block.width;
     const float* factors = column.factors + block.slice;
-    OSEM_UNROLL for (Index j = 0; j < Vectors; ++j) {
-      const auto value = hn::LoadU(tag, values + j * lanes);
-      hn::StoreU(Gather ? value : hn::Mul(value, hn::LoadU(tag, factors + j * lanes)), tag, line + j * lanes);
+    float* line = column.line + block.slice;
+    OSEM_UNROLL for (Index i = 0; i < Vectors * lanes; i += lanes) {
+      hn::StoreU(hn::Mul(hn::LoadU(tag, values + i), hn::LoadU(tag, factors + i)), tag, line + i);
     }
-    line += line_stride;
   }
 }
 
@@ -79,14 +77,13 @@ HWY_INLINE hn::Vec<OwnTag> one_lane_on(OwnTag tag, hn::Vec<OwnTag> low, hn::Vec<
 /// Blurs a block of each line into its column. Unaligned loads are slow, so each serves two taps: the odd taps are
 /// summed one slice too early, and their sum is moved at the end.
 template <bool Gather, Index Vectors, class OwnTag>
-HWY_NOINLINE void blur_blocks(std::span<const Column> columns, const ColumnBlock block, const float* line,
-                              Index line_stride, float* chunk) {
+HWY_NOINLINE void blur_blocks(std::span<const Column> columns, const ColumnBlock block, float* chunk) {
   constexpr OwnTag tag;
   constexpr Index step = hn::MaxLanes(tag);
   constexpr Index direction = Gather ? 1 : -1;
   for (const Column& column : columns) {
     const Index last = std::ssize(column.band.weights) - 1;
-    const float* source = line + (Gather ? column.band.first : -column.band.first - last);
+    const float* source = column.line + block.slice + (Gather ? column.band.first : -column.band.first - last);
     const float* const last_source = source + last;
     const float* weight = column.band.weights.data() + (Gather ? 0 : last);
     std::array<hn::Vec<OwnTag>, Vectors> even;
@@ -113,27 +110,41 @@ HWY_NOINLINE void blur_blocks(std::span<const Column> columns, const ColumnBlock
       }
       hn::StoreU(sum, tag, values + j * step);
     }
-    line += line_stride;
   }
 }
 
-/// Several columns' chunks are joined into lines before any is blurred: unaligned loads of stores that are still in
-/// flight would stall.
 template <bool Gather>
-void blur_tile(const TileColumns& tile, const float* const* from, float* const* to) {
+void blur(const ColumnBlocks& blocks, std::span<const Column> columns, float* const* to) {
+  for_each_block(blocks, [&](auto tag, const ColumnBlock& block, auto vectors) HWY_ATTR {
+    blur_blocks<Gather, vectors.value, decltype(tag)>(columns, block, to[block.chunk]);
+  });
+}
+
+void clear_spare_slices(std::span<const Column> columns, Range slices) {
+  for (const Column& column : columns.first(slices.size() > 0 ? columns.size() : 0)) {
+    std::fill_n(column.line + slices.begin, slices.size(), 0.0F);
+  }
+}
+
+std::span<const Column> batch(const TileColumns& tile, Index begin) {
+  return tile.columns.subspan(begin, std::min(lines_at_once, std::ssize(tile.columns) - begin));
+}
+
+/// Several lines are filled before any is blurred: unaligned loads of stores that are still in flight would stall.
+void spread(const TileColumns& tile, const float* const* from, float* const* to) {
   for (Index begin = 0; begin < std::ssize(tile.columns); begin += lines_at_once) {
-    const auto columns = tile.columns.subspan(begin, std::min(lines_at_once, std::ssize(tile.columns) - begin));
     for_each_block(*tile.blocks, [&](auto tag, const ColumnBlock& block, auto vectors) HWY_ATTR {
-      load_blocks<Gather, vectors.value, decltype(tag)>(columns, block, from[block.chunk], tile.lines + block.slice,
-                                                        tile.line_stride);
+      load_blocks<vectors.value, decltype(tag)>(batch(tile, begin), block, from[block.chunk]);
     });
-    for (Index index = 0; tile.spare_slices.size() > 0 && index < std::ssize(columns); ++index) {
-      std::fill_n(tile.lines + index * tile.line_stride + tile.spare_slices.begin, tile.spare_slices.size(), 0.0F);
-    }
-    for_each_block(*tile.blocks, [&](auto tag, const ColumnBlock& block, auto vectors) HWY_ATTR {
-      blur_blocks<Gather, vectors.value, decltype(tag)>(columns, block, tile.lines + block.slice, tile.line_stride,
-                                                        to[block.chunk]);
-    });
+    clear_spare_slices(batch(tile, begin), tile.spare_slices);
+    blur<false>(*tile.blocks, batch(tile, begin), to);
+  }
+}
+
+void gather(const TileColumns& tile, float* const* to) {
+  clear_spare_slices(tile.columns, tile.spare_slices);
+  for (Index begin = 0; begin < std::ssize(tile.columns); begin += lines_at_once) {
+    blur<true>(*tile.blocks, batch(tile, begin), to);
   }
 }
 
@@ -173,7 +184,7 @@ HWY_FLATTEN void attenuate(std::span<const Crossing> ray, const float* mu, Index
 
 }  // namespace
 
-ColumnKernels target_column_kernels() { return {lanes, blur_tile<false>, blur_tile<true>, attenuate}; }
+ColumnKernels target_column_kernels() { return {lanes, spread, gather, attenuate}; }
 
 }  // namespace osem::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -22,6 +22,7 @@ struct Column {
   Index place;
   AxialBand band;
   const float* factors;  ///< Its attenuation.
+  float* line;           ///< Its slices side by side, between zeros as long as the band.
 };
 
 /// Some slices of one chunk that a kernel takes at once.
@@ -35,6 +36,7 @@ struct ColumnBlock {
 /// A column cut into blocks. Those in list n have n vectors, and those in list 0 a single slice.
 using ColumnBlocks = std::array<std::vector<ColumnBlock>, 5>;
 
+/// Spreading fills this many lines before it blurs them, so columns that far apart may share one.
 inline constexpr Index lines_at_once = 8;
 
 /// One tile's columns in one view.
@@ -42,8 +44,6 @@ struct TileColumns {
   const ColumnBlocks* blocks;
   Range spare_slices;  ///< What the last chunk has past the last slice.
   std::span<const Column> columns;
-  float* lines;  ///< Room for `lines_at_once` columns, each between zeros as long as any band.
-  Index line_stride;
 };
 
 /// A ray's passage through a column of mu.
@@ -54,10 +54,10 @@ struct Crossing {
 
 struct ColumnKernels {
   Index lanes;
-  /// to = blur(attenuation * from). Each is a pointer for each chunk.
+  /// to = blur(attenuation * from), by way of the lines. Each is a pointer for each chunk.
   void (*spread)(const TileColumns& tile, const float* const* from, float* const* to);
-  /// The transpose: to += attenuation * blur'(from)
-  void (*gather)(const TileColumns& tile, const float* const* from, float* const* to);
+  /// The transpose: to += attenuation * blur'(lines)
+  void (*gather)(const TileColumns& tile, float* const* to);
   /// One column of exp(-integral of mu), for mu as [column][pitch]. The pitch is a multiple of `padding`.
   void (*attenuate)(std::span<const Crossing> ray, const float* mu, Index pitch, float* factors);
 };

@@ -1,15 +1,18 @@
 #include "projector/tables/cpu/columns.hpp"
 
 #include <array>
-#include <utility>
 
 #include "data/support/parallel.hpp"
 
 namespace osem::cpu {
 namespace {
 
-constexpr std::array one{1.0F};
-constexpr AxialBand no_blur{one};
+/// The zeros on each side of a line.
+Index margin(const CpuPlan& system) { return round_up(system.tables.shape().axial_taps / 2 + 1, padding); }
+
+Index line_floats(const CpuPlan& system, Index pitch) {
+  return margin(system) + system.first.tiles().places() * (pitch + margin(system)) + padding;
+}
 
 ColumnBlocks cut_into_blocks(std::span<const Chunk> chunks, Index lanes) {
   ColumnBlocks blocks;
@@ -29,54 +32,102 @@ ColumnBlocks cut_into_blocks(std::span<const Chunk> chunks, Index lanes) {
 Columns::Columns(const CpuPlan& system, Workspace& workspace, const Layout& layout,
                  const AttenuationSlices& attenuation, int threads)
     : plan_(system.first),
+      has_blur_(system.tables.shape().axial_taps > 0),
       spare_slices_{layout.shape().slices, layout.pitch()},
       pitch_(round_up(layout.pitch(), padding)),
-      margin_(round_up(system.tables.shape().axial_taps / 2 + 1, padding)),
+      margin_(margin(system)),
       kernels_(best_column_kernels()),
       blocks_(cut_into_blocks(layout.chunks(), kernels_.lanes)),
       ones_(pitch_, 1.0F),
       scratch_(threads) {
   const Index taps = system.tables.shape().axial_taps;
-  for (Index row = 0; taps > 0 && row < system.tables.shape().lsf_rows; ++row) {
-    const std::span<const float> whole = system.tables.lsf_axial().subspan(row * taps, taps);
-    const Range band = nonzero_range(whole, {0, taps});
-    std::vector<float> weights(whole.begin() + band.begin, whole.begin() + band.end);
-    weights.resize(weights.size() | 1U);
-    if (weights_.empty() || weights != weights_.back()) {
-      weights_.push_back(std::move(weights));
+  const auto row = [&](Index index) { return system.tables.lsf_axial().subspan(index * taps, taps); };
+  for (Index index = 0; has_blur_ && index < system.tables.shape().lsf_rows; ++index) {
+    if (index == 0 || !std::ranges::equal(row(index), row(index - 1))) {
+      add_response(row(index));
     }
-    bands_.push_back({weights_.back(), band.size() > 0 ? band.begin - taps / 2 : 0});
+    response_of_row_.push_back(static_cast<std::int32_t>(responses_.size() - 1));
+  }
+  if (!has_blur_) {
+    add_response(std::array{1.0F});
   }
   for (Scratch& scratch : scratch_) {
     scratch.columns.resize(plan_.tiles().places());
-    scratch.lines.assign(margin_ + lines_at_once * (pitch_ + margin_) + padding, 0.0F);
   }
   if (attenuation.map != nullptr) {
     attenuator_.emplace(system, workspace, attenuation, pitch_, threads);
   }
+  const ThreadLimit limit(threads);
+  parallel_for(is_active() ? threads : 0,
+               [&](Index thread) { scratch_[thread].lines.assign(line_floats(system, pitch_), 0.0F); });
 }
 
-TileColumns Columns::tile_columns(Index slot, Index tile) {
-  Scratch& scratch = scratch_[thread_index()];
+Index Columns::bytes(const CpuPlan& system, Index width, bool is_attenuated, int threads) {
+  const TableShape& shape = system.tables.shape();
+  const Index pitch = round_up(width, padding);
+  const Index responses = shape.axial_taps > 0 ? shape.lsf_rows * (pitch + shape.axial_taps) : 0;
+  const Index lines = is_attenuated || shape.axial_taps > 0 ? threads * line_floats(system, pitch) : 0;
+  return (responses + lines) * Index{sizeof(float)} + (is_attenuated ? Attenuator::bytes(system, pitch) : 0);
+}
+
+void Columns::add_response(std::span<const float> row) {
+  const Range band = nonzero_range(row, {0, std::ssize(row)});
+  Response& response = responses_.emplace_back(Response{.weights{row.begin() + band.begin, row.begin() + band.end},
+                                                        .first = band.size() > 0 ? band.begin - std::ssize(row) / 2 : 0,
+                                                        .seen = std::vector<float>(pitch_)});
+  response.weights.resize(response.weights.size() | 1U);
+  const Index slices = spare_slices_.begin;
+  for (Index tap = 0; tap < band.size(); ++tap) {
+    const Index shift = response.first + tap;
+    const float weight = response.weights[tap];
+    for (Index slice = std::max<Index>(0, -shift); slice < std::min(slices, slices - shift); ++slice) {
+      response.seen[slice] += weight;
+    }
+  }
+}
+
+float* Columns::lines() { return &scratch_[thread_index()].lines[margin_]; }
+
+template <class Adjust>
+std::span<const Column> Columns::list_columns(Index slot, Index tile, Adjust adjust) {
   const std::span<const Entry> entries = plan_.view(slot, tile).entries;
-  const std::span<Column> columns = std::span(scratch.columns).first(entries.size());
+  const std::span<Column> columns = std::span(scratch_[thread_index()].columns).first(entries.size());
   const Attenuator::Factors factors = attenuator_ ? attenuator_->factors(slot, tile) : Attenuator::Factors{};
   const float* next = factors.columns.data();
-  for (std::size_t index = 0; index < columns.size(); ++index) {
+  for (Index index = 0; index < std::ssize(columns); ++index) {
     const Index meets_matter = factors.meets_matter != nullptr ? factors.meets_matter[index] : 0;
-    columns[index] = {entries[index].place(), bands_.empty() ? no_blur : bands_[plan_.row(entries[index])],
-                      meets_matter != 0 ? next : ones_.data()};
+    Response& response = responses_[has_blur_ ? response_of_row_[plan_.row(entries[index])] : 0];
+    columns[index] = {
+        entries[index].place(), {response.weights, response.first}, meets_matter != 0 ? next : ones_.data(), nullptr};
+    adjust(columns[index], index, response);
     next += meets_matter * pitch_;
   }
-  return {&blocks_, spare_slices_, columns, &scratch.lines[margin_], pitch_ + margin_};
+  return columns;
 }
 
 void Columns::spread(Index slot, Index tile, const float* const* from, float* const* to) {
-  kernels_.spread(tile_columns(slot, tile), from, to);
+  const auto take_turns = [first = lines(), stride = line_stride()](Column& column, Index index,
+                                                                    Response& /*response*/) {
+    column.line = first + index % lines_at_once * stride;
+  };
+  kernels_.spread({&blocks_, spare_slices_, list_columns(slot, tile, take_turns)}, from, to);
 }
 
-void Columns::gather(Index slot, Index tile, const float* const* from, float* const* to) {
-  kernels_.gather(tile_columns(slot, tile), from, to);
+void Columns::gather(Index slot, Index tile, float* const* to) {
+  const auto by_place = [first = lines(), stride = line_stride()](Column& column, Index /*index*/,
+                                                                  Response& /*response*/) {
+    column.line = first + column.place * stride;
+  };
+  kernels_.gather({&blocks_, spare_slices_, list_columns(slot, tile, by_place)}, to);
+}
+
+/// The blur of a uniform column is its value times `seen`, which is that line under a band of one tap.
+void Columns::gather_uniform(Index slot, Index tile, const float* values, float* const* to) {
+  const auto scale_seen = [values](Column& column, Index /*index*/, Response& response) {
+    column.band = {{values + column.place, 1}};
+    column.line = response.seen.data();
+  };
+  kernels_.gather({&blocks_, {}, list_columns(slot, tile, scale_seen)}, to);
 }
 
 }  // namespace osem::cpu

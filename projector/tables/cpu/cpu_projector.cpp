@@ -68,6 +68,10 @@ class CpuOperator final : public Operator {
   /// Back-projects the efficiencies: of every slice if they differ, else of one.
   Array sensitivity(Index subset) override {
     Array sums(workspace(), per_slice() ? image() : image().with_slices(1));
+    if (projector_.has_columns() && !slice_normalization_ && !system_.basis) {
+      projector_.back_uniform(subsets_.slots(subset), bin_efficiencies(subset), sums);
+      return sums;
+    }
     std::optional<ChunkProjector> one_slice;
     ChunkProjector& projector =
         per_slice() ? projector_
@@ -94,6 +98,18 @@ class CpuOperator final : public Operator {
 
   [[nodiscard]] float* tile_of(const Array& array, const Chunk& chunk, Index tile) const {
     return array.data() + array.layout().start(chunk) + tile * tile_places_ * chunk.width;
+  }
+
+  /// Those that the tables give, as [the subset's view][padded bin].
+  [[nodiscard]] Buffer<float> bin_efficiencies(Index subset) const {
+    Buffer<float> values(subsets_[subset].size() * system_.padded_bins(), 0.0F);
+    float* sinogram = values.data();
+    for (const Index view : subsets_[subset]) {
+      std::ranges::transform(system_.tables.normalization().subspan(view * bins_, bins_), sinogram,
+                             [](float factor) { return bin_efficiency<float>(factor); });
+      sinogram += system_.padded_bins();
+    }
+    return values;
   }
 
   /// A view's efficiencies as [bin][width], in the calling thread's own buffer.
@@ -162,9 +178,9 @@ class CpuProjector final : public Projector {
     const Index width = round_up(slices, step);
     const Index scan = bytes * width * shape.views * shape.bins;
     const Index lane = bytes * ChunkProjector::floats_per_slice(system_, threads_);
-    const Index attenuation = factors.attenuation ? Attenuator::bytes(system_, round_up(width, padding)) : 0;
+    const Index columns = Columns::bytes(system_, width, factors.attenuation, threads_);
     const bool shares = !factors.slice_normalization && !factors.attenuation && shape.axial_taps == 0;
-    return {.kept = width * lane + bytes * threads_ * shape.bins * system_.tile_kernels.max_width + attenuation +
+    return {.kept = width * lane + bytes * threads_ * shape.bins * system_.tile_kernels.max_width + columns +
                     (factors.slice_normalization ? scan : 0),
             .borrowed = shares ? step * (lane + bytes * system_.first.places()) : 0,
             .image = bytes * width * system_.first.places(),

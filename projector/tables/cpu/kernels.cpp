@@ -145,7 +145,7 @@ HWY_INLINE void back_together(const TileView& view, const Entry* entries, const 
   do {
     voxels.add([&](Index i) { return bands[i][bin]; }, sinogram + bin * width);
   } while (++bin < end);
-  const auto row = [&](Index i) { return tile + entries[i].place() * width; };
+  const auto row = [&](Index i) { return tile + entries[i].place() * (Replaces ? view.own_stride : width); };
   Replaces ? voxels.store_to(row) : voxels.add_to(row);
 }
 
@@ -183,7 +183,7 @@ struct Widths<std::integer_sequence<Index, Indices...>> {
   }
   static void back(const TileView& view, const float* sinogram, float* tile, Index width) {
     static constexpr std::array kernels{back_slices<Indices + 1, false>..., back_slices<Indices + 1, true>...};
-    kernels[(view.replaces ? max_vectors : 0) + width / lanes - 1](view, sinogram, tile);
+    kernels[(view.own_stride > 0 ? max_vectors : 0) + width / lanes - 1](view, sinogram, tile);
   }
 };
 
@@ -216,7 +216,8 @@ void back_taps(const TileView& view, const float* sinogram, float* tile, Index /
     for (Index bin = std::max<Index>(0, entry.first()); bin < end; bin += lanes) {
       sum = hn::MulAdd(hn::LoadU(tag, view.weights + entry.origin + bin), hn::LoadU(tag, sinogram + bin), sum);
     }
-    tile[entry.place()] = (view.replaces ? 0 : tile[entry.place()]) + hn::GetLane(hn::SumOfLanes(tag, sum));
+    float& total = tile[entry.place() * std::max<Index>(view.own_stride, 1)];
+    total = (view.own_stride > 0 ? 0 : total) + hn::GetLane(hn::SumOfLanes(tag, sum));
   }
 }
 

@@ -40,8 +40,8 @@ struct TileView {
   Index taps;  ///< Of the widest band among these entries.
   Index bins;
   // The caller may set the rest.
-  Index first_bin = 0;    ///< The bin at which forward projection's sums start.
-  bool replaces = false;  ///< Back projection sets its entries' places, where it would add to them.
+  Index first_bin = 0;   ///< The bin at which forward projection's sums start.
+  Index own_stride = 0;  ///< If not 0, back projection sets its entries' places, this far apart, and does not add.
   /// Memory that the caller needs next. A kernel may fetch these into the cache, a little at a time, while it works.
   std::span<const float> fetch{};
   std::span<const Entry> next_entries{};
