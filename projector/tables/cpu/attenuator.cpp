@@ -1,5 +1,7 @@
 #include "projector/tables/cpu/attenuator.hpp"
 
+#include <algorithm>
+
 #include "data/support/parallel.hpp"
 #include "projector/host/flush_denormals.hpp"
 

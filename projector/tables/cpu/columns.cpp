@@ -1,5 +1,6 @@
 #include "projector/tables/cpu/columns.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "data/support/parallel.hpp"
