@@ -42,7 +42,7 @@ else()
 endif()
 
 find_package(fmt REQUIRED)
-find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(Threads REQUIRED)
 
 add_compile_options(
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wconversion;-Wno-sign-conversion>"
@@ -64,7 +64,9 @@ function(osem_library name)
   add_library(osem::${name} ALIAS osem_${name})
   target_include_directories(osem_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
   target_compile_features(osem_${name} PUBLIC cxx_std_20)
-  target_link_libraries(osem_${name} PRIVATE OpenMP::OpenMP_CXX fmt::fmt)
+  target_link_libraries(osem_${name} PRIVATE Threads::Threads fmt::fmt)
+  # For `omp simd` only: threads come from parallel_for.
+  target_compile_options(osem_${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fopenmp-simd>)
   # Only the arithmetic is run long enough to repay optimising.
   if(OSEM_SANITIZE AND name MATCHES "^(data|projector|recon)$")
     target_compile_options(osem_${name} PRIVATE -O1)

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "data/model.hpp"
+#include "data/support/parallel.hpp"
 
 namespace osem {
 namespace {
@@ -15,8 +16,7 @@ std::vector<double> sum_live_bins(const ScanForm& form, const ScanSpans& scan, T
   const auto [rows, views, bins] = form.layout.shape();
   const Index sinogram = views * bins;
   std::vector<double> sums(rows);
-#pragma omp parallel for
-  for (Index row = 0; row < std::ssize(sums); ++row) {
+  parallel_for(std::ssize(sums), [&](Index row) {
     double sum = 0;
     for (Index bin = 0; bin < sinogram; ++bin) {
       const Index index = row * sinogram + bin;
@@ -26,7 +26,7 @@ std::vector<double> sum_live_bins(const ScanForm& form, const ScanSpans& scan, T
       }
     }
     sums[row] = sum;
-  }
+  });
   return sums;
 }
 

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "data/support/error.hpp"
+#include "data/support/parallel.hpp"
 #include "data/support/stopwatch.hpp"
 #include "recon/count_balance.hpp"
 #include "recon/updates.hpp"
@@ -18,8 +19,7 @@ std::vector<double> fetch_image(Operator& model, const Array& x, Range batch, st
   const std::span<const float> sensitivity = model.sensitivities().total;
   const Index voxels = std::ssize(image) / batch.size();
   std::vector<double> estimated(batch.size());
-#pragma omp parallel for
-  for (Index slice = 0; slice < batch.size(); ++slice) {
+  parallel_for(batch.size(), [&](Index slice) {
     const float* seen = &sensitivity[slice * voxels % sensitivity.size()];
     float* values = &image[slice * voxels];
     double counts = 0;
@@ -29,7 +29,7 @@ std::vector<double> fetch_image(Operator& model, const Array& x, Range batch, st
       counts += static_cast<double>(seen[voxel]) * values[voxel];
     }
     estimated[slice] = counts;
-  }
+  });
   for (Index slice = 0; slice < batch.size(); ++slice) {
     if (!std::isfinite(estimated[slice])) {
       throw std::overflow_error(
@@ -46,8 +46,7 @@ double relative_change(const Image& image, std::span<float> previous) {
   const std::span<const float> values = image.values();
   std::vector<double> distances(slices);
   std::vector<double> norms(slices);
-#pragma omp parallel for
-  for (Index slice = 0; slice < slices; ++slice) {
+  parallel_for(slices, [&](Index slice) {
     double distance = 0;
     double norm = 0;
     for (Index index = slice * voxels; index < (slice + 1) * voxels; ++index) {
@@ -58,7 +57,7 @@ double relative_change(const Image& image, std::span<float> previous) {
     }
     distances[slice] = distance;
     norms[slice] = norm;
-  }
+  });
   const double distance = std::accumulate(distances.begin(), distances.end(), 0.0);
   return distance > 0 ? std::sqrt(distance / std::accumulate(norms.begin(), norms.end(), 0.0)) : 0;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "data/support/parallel.hpp"
 #include "projector/steps.hpp"
 #include "recon/count_balance.hpp"
 
@@ -20,8 +21,7 @@ double find_support(std::span<const float> sensitivity, std::span<const float> m
                     std::span<float> mean_sensitivity) {
   const Index voxels = std::ssize(mean_sensitivity) / slices;
   std::vector<double> sums(slices);
-#pragma omp parallel for
-  for (Index slice = 0; slice < slices; ++slice) {
+  parallel_for(slices, [&](Index slice) {
     const float* seen = &sensitivity[slice * voxels % sensitivity.size()];
     double sum = 0;
     for (Index voxel = 0; voxel < voxels; ++voxel) {
@@ -31,7 +31,7 @@ double find_support(std::span<const float> sensitivity, std::span<const float> m
       sum += own;
     }
     sums[slice] = sum;
-  }
+  });
   return std::accumulate(sums.begin(), sums.end(), 0.0);
 }
 

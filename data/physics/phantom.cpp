@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "data/geometry.hpp"
+#include "data/support/parallel.hpp"
 
 namespace osem {
 namespace {
@@ -70,12 +71,11 @@ void paint(const Ellipsoid& part, Image& image, Index slice) {
 
 Image make_phantom(const ImageShape& shape) {
   Image image(shape, 0.0F);
-#pragma omp parallel for schedule(dynamic)
-  for (Index slice = 0; slice < shape.slices; ++slice) {
+  parallel_for(shape.slices, [&](Index slice) {
     for (const Ellipsoid& part : anatomy) {
       paint(part, image, slice);
     }
-  }
+  });
   return image;
 }
 

@@ -4,12 +4,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <mutex>
 #include <utility>
 
 #include "data/physics/line_spread.hpp"
 #include "data/physics/measured_spread.hpp"
 #include "data/support/limits.hpp"
 #include "data/support/memory_size.hpp"
+#include "data/support/parallel.hpp"
 #include "data/support/validity.hpp"
 
 namespace osem {
@@ -137,13 +139,13 @@ Landing place_voxels(const Layout& layout, const Spread& spread, const std::vect
   const double centre_step = (layout.centre_bin + margin_bins + 0.5) * phases + 0.5;
   const double steps_per_mm = phases / layout.bin_size_mm;
 
-  std::uint16_t* used = landing.key_is_used.data();
-  const std::size_t key_count = landing.key_is_used.size();
-  Index lowest = margin_bins;
-  Index highest = -margin_bins;
-  bool some_miss = false;
-#pragma omp parallel for reduction(| : used[:key_count], some_miss) reduction(min : lowest) reduction(max : highest)
-  for (Index view = 0; view < shape.views; ++view) {
+  Range reached{margin_bins, -margin_bins};
+  std::mutex mutex;
+  parallel_for(shape.views, [&](Index view) {
+    std::vector<std::uint16_t> used(landing.key_is_used.size());
+    Index lowest = margin_bins;
+    Index highest = -margin_bins;
+    bool some_miss = false;
     const double sine = std::sin(radians(layout.angles_deg[view]));
     const double cosine = std::cos(radians(layout.angles_deg[view]));
     const double radius_mm = layout.radius_mm[view];
@@ -169,13 +171,16 @@ Landing place_voxels(const Layout& layout, const Spread& spread, const std::vect
         highest = std::max(highest, bin);
       }
     }
-  }
-  if (lowest > highest) {
+    const std::lock_guard lock(mutex);
+    std::ranges::transform(used, landing.key_is_used, landing.key_is_used.begin(), std::bit_or<std::uint16_t>{});
+    reached = {std::min(reached.begin, lowest), std::max(reached.end, highest + 1)};
+    landing.some_miss = landing.some_miss || some_miss;
+  });
+  if (reached.size() <= 0) {
     throw InputError("no voxel projects onto the detector's ", shape.bins, " bins with the axis at bin ",
                      layout.centre_bin, ": check {centre} and {voxel_size}");
   }
-  landing.bin_range = {lowest, highest + 1};
-  landing.some_miss = some_miss;
+  landing.bin_range = reached;
   return landing;
 }
 
@@ -191,17 +196,18 @@ template <class Spread>
 Buffer<float> integrate_rows(const Spread& spread, const std::vector<Row>& rows, Index length, Index origin) {
   const auto count = static_cast<Index>(rows.size());
   Buffer<float> lsf(count * length);
-#pragma omp parallel for schedule(static, phases)
-  for (Index index = 0; index < count; ++index) {
-    const Row& row = rows[index];
-    std::fill_n(&lsf[index * length], length, 0.0F);
-    double below = 0;
-    for (Index tap = -row.reach; tap <= row.reach; ++tap) {
-      const double share = spread.share_below(row.level, static_cast<double>(tap) + 0.5 - row.offset);
-      lsf[index * length + origin + tap] = static_cast<float>(share - below);
-      below = share;
+  parallel_blocks(count, phases, [&](Range block) {
+    for (Index index = block.begin; index < block.end; ++index) {
+      const Row& row = rows[index];
+      std::fill_n(&lsf[index * length], length, 0.0F);
+      double below = 0;
+      for (Index tap = -row.reach; tap <= row.reach; ++tap) {
+        const double share = spread.share_below(row.level, static_cast<double>(tap) + 0.5 - row.offset);
+        lsf[index * length + origin + tap] = static_cast<float>(share - below);
+        below = share;
+      }
     }
-  }
+  });
   return lsf;
 }
 
@@ -275,12 +281,13 @@ Tables build(const Layout& layout, const Spread& spread) {
   if (layout.row_size_bins && shape.axial_taps > 0) {
     arrays.lsf_axial = integrate_axially(spread, rows, shape.axial_taps, *layout.row_size_bins);
   }
-#pragma omp parallel for
-  for (Index index = 0; index < shape.views * shape.voxels(); ++index) {
-    const bool misses = arrays.u[index] == off_detector;
-    arrays.u[index] = misses ? 0 : row_of_key[arrays.u[index]];
-    arrays.s[index] = static_cast<std::int32_t>(origin - (misses ? missing_bin : arrays.s[index]));
-  }
+  parallel_blocks(shape.views * shape.voxels(), shape.voxels(), [&](Range block) {
+    for (Index index = block.begin; index < block.end; ++index) {
+      const bool misses = arrays.u[index] == off_detector;
+      arrays.u[index] = misses ? 0 : row_of_key[arrays.u[index]];
+      arrays.s[index] = static_cast<std::int32_t>(origin - (misses ? missing_bin : arrays.s[index]));
+    }
+  });
   return {shape, std::move(arrays)};
 }
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "data/support/parallel.hpp"
 #include "data/support/validity.hpp"
 
 namespace osem {
@@ -16,12 +17,13 @@ void RunningMoments::add(std::span<const float> values) {
   const Index size = std::ssize(means_);
   check_size("a replicate", values.size(), size);
   const double share = 1 / static_cast<double>(++count_);
-#pragma omp parallel for if (size >= threaded_size)
-  for (Index index = 0; index < size; ++index) {
-    const double distance = values[index] - means_[index];
-    means_[index] += distance * share;
-    squares_[index] += distance * (values[index] - means_[index]);
-  }
+  parallel_blocks(size, threaded_size, [&](Range block) {
+    for (Index index = block.begin; index < block.end; ++index) {
+      const double distance = values[index] - means_[index];
+      means_[index] += distance * share;
+      squares_[index] += distance * (values[index] - means_[index]);
+    }
+  });
 }
 
 Buffer<float> RunningMoments::standard_deviations() const {
@@ -30,10 +32,11 @@ Buffer<float> RunningMoments::standard_deviations() const {
   }
   const Index size = std::ssize(means_);
   Buffer<float> deviations(size);
-#pragma omp parallel for if (size >= threaded_size)
-  for (Index index = 0; index < size; ++index) {
-    deviations[index] = static_cast<float>(std::sqrt(squares_[index] / static_cast<double>(count_ - 1)));
-  }
+  parallel_blocks(size, threaded_size, [&](Range block) {
+    for (Index index = block.begin; index < block.end; ++index) {
+      deviations[index] = static_cast<float>(std::sqrt(squares_[index] / static_cast<double>(count_ - 1)));
+    }
+  });
   return deviations;
 }
 

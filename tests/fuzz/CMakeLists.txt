@@ -17,7 +17,7 @@ set(patterns data/*.cpp data/physics/*.cpp data/support/*.cpp io/csv/*.cpp io/in
   tools/flags/set_flags.cpp tools/flags/value.cpp tools/flags/values.cpp)
 list(TRANSFORM patterns PREPEND "${root}/")
 file(GLOB sources CONFIGURE_DEPENDS ${patterns})
-# These need OpenMP or xxHash, or are slow to compile, and no parser calls them.
+# These need threads or xxHash, or are slow to compile, and no parser calls them.
 list(FILTER sources EXCLUDE REGEX
   "/(attenuation|ct|hash|label_shares|moments|parallel|phantom|regions|resample|smoothing|table_builder|team|tilt)\\.cpp$")
 

@@ -18,7 +18,6 @@ DeviceChoice parse_device(const Value& value) {
   return choice;
 }
 
-// The OpenMP runtime ends the process if it cannot start a thread.
 Index parse_threads(const Value& value) { return parse_whole(value, 1, 1024); }
 
 Index parse_replicates(const Value& value) {

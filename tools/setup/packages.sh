@@ -17,9 +17,9 @@ apt_packages() {
     benchmark) echo python3-venv ;;
     fuzz) echo clang libclang-rt-dev ;;
     test) echo catch2 python3-dev python3-venv dcm2niix dcmtk dicom3tools fish medcon libopenmpi-dev openmpi-bin ;;
-    sanitize) apt_packages test && echo clang libclang-rt-dev libomp-dev ;;
+    sanitize) apt_packages test && echo clang libclang-rt-dev ;;
     setup) apt_packages sanitize && apt_packages lint ;;
-    lint) echo catch2 python3-dev python3-venv clang-format clang-tidy libomp-dev shellcheck libopenmpi-dev openmpi-bin ;;
+    lint) echo catch2 python3-dev python3-venv clang-format clang-tidy shellcheck libopenmpi-dev openmpi-bin ;;
   esac
 }
 
@@ -38,9 +38,9 @@ conda_packages() {
     benchmark) echo python=3.12 ;;
     fuzz) echo clangxx compiler-rt ;;
     test) echo catch2 dcm2niix python=3.12 openmpi ;;
-    sanitize) conda_packages test && echo clang clangxx compiler-rt llvm-openmp ;;
+    sanitize) conda_packages test && echo clang clangxx compiler-rt ;;
     setup) conda_packages sanitize && conda_packages lint ;;
-    lint) echo catch2 python=3.12 clang-format clang-tools llvm-openmp shellcheck openmpi ;;
+    lint) echo catch2 python=3.12 clang-format clang-tools shellcheck openmpi ;;
   esac
 }
 

@@ -45,17 +45,18 @@ Index BackPlan::longest_window() const { return std::ranges::max(windows, {}, &T
 std::vector<SplitQuad> shifted_quads(const BandedMatrix& matrix) {
   const Index quads = band_quads(matrix.taps);
   std::vector<SplitQuad> table(1 + matrix.rows() * 4 * quads);
-#pragma omp parallel for
-  for (Index copy = 0; copy < matrix.rows() * 4; ++copy) {
-    const auto weight = [&](Index position) {
-      const Index tap = position - copy % 4;
-      return split_bf16(tap >= 0 && tap < matrix.taps ? matrix.weights[copy / 4 * matrix.taps + tap] : 0);
-    };
-    for (Index quad = 0; quad < quads; ++quad) {
-      table[1 + copy * quads + quad] =
-          make_quad(weight(4 * quad), weight(4 * quad + 1), weight(4 * quad + 2), weight(4 * quad + 3));
+  parallel_blocks(matrix.rows() * 4, Index{256}, [&](Range block) {
+    for (Index copy = block.begin; copy < block.end; ++copy) {
+      const auto weight = [&](Index position) {
+        const Index tap = position - copy % 4;
+        return split_bf16(tap >= 0 && tap < matrix.taps ? matrix.weights[copy / 4 * matrix.taps + tap] : 0);
+      };
+      for (Index quad = 0; quad < quads; ++quad) {
+        table[1 + copy * quads + quad] =
+            make_quad(weight(4 * quad), weight(4 * quad + 1), weight(4 * quad + 2), weight(4 * quad + 3));
+      }
     }
-  }
+  });
   return table;
 }
 

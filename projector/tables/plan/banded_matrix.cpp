@@ -1,8 +1,11 @@
 #include "projector/tables/plan/banded_matrix.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <functional>
 #include <limits>
+
+#include "data/support/parallel.hpp"
 
 namespace osem {
 namespace {
@@ -22,11 +25,12 @@ std::vector<Range> row_shifts(const Tables& tables) {
   std::vector<Range> shifts(tables.shape().lsf_rows, {std::numeric_limits<Index>::max(), 0});
   const std::span<const std::int32_t> u = tables.u();
   const std::span<const std::int32_t> s = tables.s();
-#pragma omp parallel for
-  for (std::size_t index = 0; index < u.size(); ++index) {
-    improve(shifts[u[index]].begin, s[index], std::less{});
-    improve(shifts[u[index]].end, s[index] + 1, std::greater{});
-  }
+  parallel_blocks(std::ssize(u), Index{1} << 16, [&](Range block) {
+    for (Index index = block.begin; index < block.end; ++index) {
+      improve(shifts[u[index]].begin, s[index], std::less{});
+      improve(shifts[u[index]].end, s[index] + 1, std::greater{});
+    }
+  });
   for (Range& range : shifts) {
     range.begin = std::min(range.begin, range.end);
   }
@@ -38,13 +42,14 @@ BandedMatrix find_bands(const Tables& tables, std::span<const Range> shifts) {
   BandedMatrix matrix{.tables = tables, .bins = shape.bins};
   matrix.row_first.resize(shape.lsf_rows);
   matrix.row_taps.resize(shape.lsf_rows);
-#pragma omp parallel for
-  for (Index row = 0; row < shape.lsf_rows; ++row) {
-    const Range reachable{shifts[row].begin, shifts[row].end - 1 + shape.bins};
-    const auto [first, end] = shifts[row].size() > 0 ? nonzero_range(tables.lsf_row(row), reachable) : Range{};
-    matrix.row_first[row] = static_cast<std::int32_t>(first);
-    matrix.row_taps[row] = static_cast<std::int32_t>(end - first);
-  }
+  parallel_blocks(shape.lsf_rows, Index{64}, [&](Range block) {
+    for (Index row = block.begin; row < block.end; ++row) {
+      const Range reachable{shifts[row].begin, shifts[row].end - 1 + shape.bins};
+      const auto [first, end] = shifts[row].size() > 0 ? nonzero_range(tables.lsf_row(row), reachable) : Range{};
+      matrix.row_first[row] = static_cast<std::int32_t>(first);
+      matrix.row_taps[row] = static_cast<std::int32_t>(end - first);
+    }
+  });
 
   matrix.taps = std::max(1, std::ranges::max(matrix.row_taps));
   matrix.weights.resize(shape.lsf_rows * matrix.taps);

@@ -1,8 +1,11 @@
 #include "projector/tables/plan/low_rank.hpp"
 
 #include <Eigen/Core>
+#include <atomic>
 #include <limits>
 #include <utility>
+
+#include "data/support/parallel.hpp"
 
 namespace osem {
 namespace {
@@ -68,13 +71,12 @@ class BasisSearch {
     }
     const Eigen::RowVectorXd direction = residual_.row(pivot).normalized();
     basis_.row(rank_) = (direction.array() * column_scale_).cast<float>();
-#pragma omp parallel for
-    for (Index row = 0; row < rows(); ++row) {
+    parallel_for(rows(), [&](Index row) {
       const double share = residual_.row(row).dot(direction);
       residual_.row(row) -= share * direction;
       norms_[row] = residual_.row(row).norm();
       coefficients_(row, rank_) = static_cast<float>(share * row_scale_[row]);
-    }
+    });
     ++rank_;
     return true;
   }
@@ -86,11 +88,12 @@ class BasisSearch {
     if (!is_accurate(worst)) {
       return false;
     }
-    bool accurate = true;
-#pragma omp parallel for reduction(&& : accurate)
-    for (Index row = 0; row < rows(); ++row) {
-      accurate = accurate && is_accurate(row);
-    }
+    std::atomic<bool> accurate = true;
+    parallel_for(rows(), [&](Index row) {
+      if (accurate && !is_accurate(row)) {
+        accurate = false;
+      }
+    });
     return accurate;
   }
 

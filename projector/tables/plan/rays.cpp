@@ -2,8 +2,18 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <mutex>
+
+#include "data/support/parallel.hpp"
 
 namespace osem {
+namespace {
+
+void widen(Rays::Interval& interval, Rays::Interval other) {
+  interval = {std::min(interval.begin, other.begin), std::max(interval.end, other.end)};
+}
+
+}  // namespace
 
 RayPlan::RayPlan(const AttenuationSlices& attenuation)
     : steps_(attenuation.map->rays().begin(), attenuation.map->rays().end()),
@@ -23,24 +33,27 @@ RayPlan::RayPlan(const AttenuationSlices& attenuation)
     }
   }
 
-  const Index lines = attenuation.slices.size() * ny_;
-  int left = nx_;
-  int right = 0;
-  int top = ny_;
-  int bottom = 0;
-#pragma omp parallel for reduction(min : left, top) reduction(max : right, bottom)
-  for (Index line = 0; line < lines; ++line) {
-    const std::span<const float> row = attenuation.mu_per_cm().subspan(line * nx_, nx_);
-    const auto is_matter = [](float value) { return value > 0; };
-    if (const auto first = std::ranges::find_if(row, is_matter); first != row.end()) {
-      left = std::min(left, static_cast<int>(first - row.begin()));
-      right = std::max(right, static_cast<int>(row.rend() - std::find_if(row.rbegin(), row.rend(), is_matter)));
-      top = std::min(top, static_cast<int>(line % ny_));
-      bottom = std::max(bottom, static_cast<int>(line % ny_) + 1);
+  box_x_ = {nx_, 0};
+  box_y_ = {ny_, 0};
+  std::mutex mutex;
+  parallel_for(attenuation.slices.size(), [&](Index slice) {
+    Rays::Interval across{nx_, 0};
+    Rays::Interval down{ny_, 0};
+    for (int y = 0; y < ny_; ++y) {
+      const std::span<const float> row = attenuation.mu_per_cm().subspan((slice * ny_ + y) * nx_, nx_);
+      const auto is_matter = [](float value) { return value > 0; };
+      if (const auto first = std::ranges::find_if(row, is_matter); first != row.end()) {
+        widen(across, {static_cast<int>(first - row.begin()),
+                       static_cast<int>(row.rend() - std::find_if(row.rbegin(), row.rend(), is_matter))});
+        widen(down, {y, y + 1});
+      }
     }
-  }
-  box_x_ = {std::min(left, right), right};
-  box_y_ = {std::min(top, bottom), bottom};
+    const std::lock_guard lock(mutex);
+    widen(box_x_, across);
+    widen(box_y_, down);
+  });
+  box_x_.begin = std::min(box_x_.begin, box_x_.end);
+  box_y_.begin = std::min(box_y_.begin, box_y_.end);
 }
 
 }  // namespace osem
