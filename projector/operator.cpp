@@ -43,12 +43,12 @@ const Sensitivities& Operator::sensitivities() {
   if (!sensitivities_) {
     std::vector<Array> inverse;
     inverse.push_back(sensitivity(0));
-    const Array total(*workspace_, inverse.front().layout());
+    Array total(*workspace_, inverse.front().layout());
     for (Index subset = 0; subset < subsets_; ++subset) {
       const Array& own = subset == 0 ? inverse.front() : inverse.emplace_back(sensitivity(subset));
       workspace_->run(total.layout(), {InvertSensitivity{own, total}});
     }
-    sensitivities_ = {std::move(inverse), total.read()};
+    sensitivities_ = {std::move(inverse), std::move(total)};
   }
   return *sensitivities_;
 }

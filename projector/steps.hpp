@@ -159,6 +159,34 @@ struct InvertSensitivity {
   }
 };
 
+struct ZeroUnseen {
+  Values image;
+  AnyValues sensitivity;
+
+  template <class Real>
+  OSEM_HOST_DEVICE void apply(const Site& site) const {
+    Real& value = image.at<Real>(site);
+    value = sensitivity.at<Real>(site.element, site.slice) == Real{0} ? Real{0} : value;
+  }
+};
+
+/// Each element of `means` stands for a row of `nx` elements, and gets the mean of the two arrays' product there.
+struct MeanProducts {
+  Values means;
+  AnyValues first;
+  AnyValues second;
+  int nx;
+
+  template <class Real>
+  OSEM_HOST_DEVICE void apply(const Site& site) const {
+    double sum = 0;
+    for (int element = site.element * nx; element < (site.element + 1) * nx; ++element) {
+      sum += static_cast<double>(first.at<Real>(element, site.slice)) * second.at<Real>(element, site.slice);
+    }
+    means.at<Real>(site) = static_cast<Real>(sum / nx);
+  }
+};
+
 struct UpdateImage {
   Values image;
   Values correction;
@@ -302,7 +330,7 @@ struct AddDraws {
 };
 
 struct Step {
-  std::variant<Fill, Add, Combine, Multiply, AddResampled, DivideCounts, InvertSensitivity, UpdateImage, PadImage,
+  std::variant<Fill, Add, Combine, Multiply, AddResampled, DivideCounts, InvertSensitivity, ZeroUnseen, MeanProducts, UpdateImage, PadImage,
                UpdatePenalised<PriorKind::quadratic, false>, UpdatePenalised<PriorKind::quadratic, true>,
                UpdatePenalised<PriorKind::rdp, false>, UpdatePenalised<PriorKind::rdp, true>, TakeRoots, MoveRoots,
                RootGradient<PriorKind::quadratic>, RootGradient<PriorKind::rdp>, AddDraws>

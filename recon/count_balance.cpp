@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "data/model.hpp"
+#include "data/support/parallel.hpp"
 
 namespace osem {
 namespace {
@@ -35,14 +36,13 @@ std::vector<double> sum_live_bins(const ScanForm& form, const ScanSpans& scan, T
   const Index sinogram = shape.ny * shape.nx;
   const std::vector<float> uses = form.uses.empty() ? std::vector<float>(sinogram, 1) : form.uses;
   std::vector<double> sums(shape.slices);
-#pragma omp parallel for
-  for (Index row = 0; row < shape.slices; ++row) {
+  parallel_for(shape.slices, [&](Index row) {
     std::vector<float> live(scan.slice_normalization.empty() ? 0 : sinogram);
     for (Index bin = 0; bin < std::ssize(live); ++bin) {
       live[bin] = is_live(scan.slice_normalization[row * sinogram + bin]) ? uses[bin] : 0;
     }
     sums[row] = weighted_sum(live.empty() ? uses : live, row * sinogram, term);
-  }
+  });
   return sums;
 }
 

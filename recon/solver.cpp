@@ -5,9 +5,12 @@
 #include <numeric>
 
 #include "data/support/error.hpp"
+#include "data/support/parallel.hpp"
 #include "data/support/stopwatch.hpp"
 #include "recon/count_balance.hpp"
 #include "recon/updates.hpp"
+#include "projector/steps.hpp"
+#include "data/support/trace.hpp"  // TUNE
 
 namespace osem {
 namespace {
@@ -15,23 +18,16 @@ namespace {
 /// Fetches a batch's image, with 0 in the voxels that no view sees. Returns each slice's estimated counts:
 /// sum(A x) = (A' 1) . x
 std::vector<double> fetch_image(Operator& model, const Array& x, Range batch, std::span<float> image) {
+  const Array& sensitivity = model.sensitivities().total;
+  const auto [slices, ny, nx] = x.layout().shape();
+  const Array rows(model.workspace(), Layout(ImageShape{slices, ny, 1}));
+  model.workspace().run(x.layout(), {ZeroUnseen{x, sensitivity}});
+  model.workspace().run(rows.layout(), {MeanProducts{rows, x, sensitivity, static_cast<int>(nx)}});
   x.read(image);
-  const std::span<const float> sensitivity = model.sensitivities().total;
-  const Index voxels = std::ssize(image) / batch.size();
-  std::vector<double> estimated(batch.size());
-#pragma omp parallel for
-  for (Index slice = 0; slice < batch.size(); ++slice) {
-    const float* seen = &sensitivity[slice * voxels % sensitivity.size()];
-    float* values = &image[slice * voxels];
-    double counts = 0;
-#pragma omp simd reduction(+ : counts)
-    for (Index voxel = 0; voxel < voxels; ++voxel) {
-      values[voxel] = seen[voxel] == 0 ? 0 : values[voxel];
-      counts += static_cast<double>(seen[voxel]) * values[voxel];
-    }
-    estimated[slice] = counts;
-  }
-  for (Index slice = 0; slice < batch.size(); ++slice) {
+  const Buffer<float> means = rows.read();
+  std::vector<double> estimated(slices);
+  for (Index slice = 0; slice < slices; ++slice) {
+    estimated[slice] = std::accumulate(means.begin() + slice * ny, means.begin() + (slice + 1) * ny, 0.0) * static_cast<double>(nx);
     if (!std::isfinite(estimated[slice])) {
       throw std::overflow_error(
           text("slice ", batch.begin + slice, " overflowed float32: scale the counts or the tables nearer to 1"));
@@ -47,8 +43,7 @@ double relative_change(const Image& image, std::span<float> previous) {
   const std::span<const float> values = image.values();
   std::vector<double> distances(slices);
   std::vector<double> norms(slices);
-#pragma omp parallel for
-  for (Index slice = 0; slice < slices; ++slice) {
+  parallel_for(slices, [&](Index slice) {
     double distance = 0;
     double norm = 0;
     for (Index index = slice * voxels; index < (slice + 1) * voxels; ++index) {
@@ -59,7 +54,7 @@ double relative_change(const Image& image, std::span<float> previous) {
     }
     distances[slice] = distance;
     norms[slice] = norm;
-  }
+  });
   const double distance = std::accumulate(distances.begin(), distances.end(), 0.0);
   return distance > 0 ? std::sqrt(distance / std::accumulate(norms.begin(), norms.end(), 0.0)) : 0;
 }
@@ -82,6 +77,7 @@ std::vector<Range> Solver::batches() const {
 void Solver::run(Range batch, Operator& model, std::span<const Measured> y) {
   const std::vector<ScanSpans> scans = problem_.spans(batch);
   const std::span<float> image = result_.image.values(batch);
+trace("upload");  // TUNE
   Updates updates(model, scans, options_, batch, image);
   if (options_.stop_change > 0) {
     previous_.resize(image.size());
@@ -90,6 +86,7 @@ void Solver::run(Range batch, Operator& model, std::span<const Measured> y) {
   if (options_.time_solve) {
     model.workspace().wait();
   }
+trace("updates");  // TUNE
   const Stopwatch stopwatch;
   const Index subsets = model.subsets();
   for (Index iteration = 0; iteration < options_.iterations; ++iteration) {
@@ -109,8 +106,10 @@ void Solver::run(Range batch, Operator& model, std::span<const Measured> y) {
     model.workspace().wait();
     result_.solve_ms += stopwatch.milliseconds();
   }
+trace("queued");  // TUNE
   // A GPU is still iterating while the host adds these up.
   const std::vector<double> measured = is_measured_ ? net_counts(model, scans) : std::vector<double>();
+trace("net");  // TUNE
   find_starved(batch, model, measured, fetch_image(model, updates.image(), batch, image));
   result_.held_slices = updates.held_slices();
 }
@@ -173,11 +172,14 @@ void Solver::find_starved(Range batch, const Operator& model, std::span<const do
 }
 
 Reconstruction reconstruct(const Problem& problem, const OsemOptions& options) {
+trace("start");  // TUNE
   Solver solver(problem, options, true);
   for (const Range batch : solver.batches()) {
     const std::shared_ptr<Operator> model = problem.model(batch);
+trace("operator");  // TUNE
     solver.run(batch, *model, upload_scans(*model, problem.spans(batch)));
   }
+trace("fetched");  // TUNE
   return solver.finish();
 }
 

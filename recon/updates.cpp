@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "data/support/parallel.hpp"
 #include "projector/steps.hpp"
 #include "recon/count_balance.hpp"
 
@@ -20,8 +21,7 @@ double find_support(std::span<const float> sensitivity, std::span<const float> m
                     std::span<float> mean_sensitivity) {
   const Index voxels = std::ssize(mean_sensitivity) / slices;
   std::vector<double> sums(slices);
-#pragma omp parallel for
-  for (Index slice = 0; slice < slices; ++slice) {
+  parallel_for(slices, [&](Index slice) {
     const float* seen = &sensitivity[slice * voxels % sensitivity.size()];
     double sum = 0;
     for (Index voxel = 0; voxel < voxels; ++voxel) {
@@ -31,7 +31,7 @@ double find_support(std::span<const float> sensitivity, std::span<const float> m
       sum += own;
     }
     sums[slice] = sum;
-  }
+  });
   return std::accumulate(sums.begin(), sums.end(), 0.0);
 }
 
@@ -70,13 +70,13 @@ Updates::Updates(Operator& model, std::span<const ScanSpans> scans, const OsemOp
   };
   const bool is_map = options.algorithm == Algorithm::map;
   const Index subsets = is_map ? 1 : model.subsets();  // MAP takes them all as one.
-  const std::span<const float> total_sensitivity = model.sensitivities().total;
+  const Array& total_sensitivity = model.sensitivities().total;
   double level = options.start_level;
   double counts = 0;
   if (is_penalised(options)) {
     Workspace& workspace = model.workspace();
     const auto [slices, ny, nx] = model.image().shape();
-    const double sensitivity = find_support(total_sensitivity, part(options.mask), subsets, slices, scratch);
+    const double sensitivity = find_support(total_sensitivity.read(), part(options.mask), subsets, slices, scratch);
     Penalised& own = penalised_.emplace(Penalised{.kind = options.prior.kind,
                                                   .penalty = make_penalty(options.prior, subsets),
                                                   .relaxation = 0,

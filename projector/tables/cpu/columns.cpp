@@ -1,87 +1,134 @@
 #include "projector/tables/cpu/columns.hpp"
 
+#include <algorithm>
 #include <array>
-#include <utility>
 
 #include "data/support/parallel.hpp"
-#include "projector/host/flush_denormals.hpp"
-#include "projector/tables/cpu/tile_plan.hpp"
 
 namespace osem::cpu {
 namespace {
 
-constexpr std::array one{1.0F};
-constexpr AxialBand no_blur{one};
+/// The zeros on each side of a line.
+Index margin(const CpuPlan& system) { return round_up(system.tables.shape().axial_taps / 2 + 1, padding); }
+
+Index line_floats(const CpuPlan& system, Index pitch) {
+  return margin(system) + system.first.tiles().places() * (pitch + margin(system)) + padding;
+}
+
+ColumnBlocks cut_into_blocks(std::span<const Chunk> chunks, Index lanes) {
+  ColumnBlocks blocks;
+  for (Index chunk = 0; chunk < std::ssize(chunks); ++chunk) {
+    const auto& [slices, width] = chunks[chunk];
+    for (Index offset = 0; offset < width;) {
+      const Index vectors = std::min((width - offset) / lanes, std::ssize(blocks) - 1);
+      blocks[vectors].push_back({chunk, width, offset, slices.begin + offset});
+      offset += std::max<Index>(vectors * lanes, 1);
+    }
+  }
+  return blocks;
+}
 
 }  // namespace
 
-Columns::Columns(const Tables& tables, const TileGrid& tiles, Workspace& workspace, Layout layout,
-                 const AttenuationSlices& attenuation, int threads, Index cache_bytes)
-    : tables_(tables),
-      tiles_(tiles),
-      layout_(std::move(layout)),
-      pitch_(round_up(layout_.pitch(), padding)),
-      margin_(round_up(tables.shape().axial_taps / 2, padding)),
+Columns::Columns(const CpuPlan& system, Workspace& workspace, const Layout& layout,
+                 const AttenuationSlices& attenuation, int threads)
+    : plan_(system.first),
+      has_blur_(system.tables.shape().axial_taps > 0),
+      spare_slices_{layout.shape().slices, layout.pitch()},
+      pitch_(round_up(layout.pitch(), padding)),
+      margin_(margin(system)),
       kernels_(best_column_kernels()),
+      blocks_(cut_into_blocks(layout.chunks(), kernels_.lanes)),
+      ones_(pitch_, 1.0F),
       scratch_(threads) {
-  const Index taps = tables.shape().axial_taps;
-  for (Index row = 0; taps > 0 && row < tables.shape().lsf_rows; ++row) {
-    const std::span<const float> weights = tables.lsf_axial().subspan(row * taps, taps);
-    const Range band = nonzero_range(weights, {0, taps});
-    bands_.push_back({weights.subspan(band.begin, band.size()), band.size() > 0 ? band.begin - taps / 2 : 0});
+  const Index taps = system.tables.shape().axial_taps;
+  const auto row = [&](Index index) { return system.tables.lsf_axial().subspan(index * taps, taps); };
+  for (Index index = 0; has_blur_ && index < system.tables.shape().lsf_rows; ++index) {
+    if (index == 0 || !std::ranges::equal(row(index), row(index - 1))) {
+      add_response(row(index));
+    }
+    response_of_row_.push_back(static_cast<std::int32_t>(responses_.size() - 1));
+  }
+  if (!has_blur_) {
+    add_response(std::array{1.0F});
   }
   for (Scratch& scratch : scratch_) {
-    scratch.bands.resize(tiles.places());
-    scratch.lines.assign(2 * pitch_ + 3 * margin_, 0.0F);
-    scratch.factors.resize(tile_size());
+    scratch.columns.resize(plan_.tiles().places());
   }
-  if (attenuation.map == nullptr) {
-    return;
+  if (attenuation.map != nullptr) {
+    attenuator_.emplace(system, workspace, attenuation, pitch_, threads);
   }
-  rays_.emplace(attenuation);
-  mu_.emplace(workspace, Layout(layout_.shape(), {.step = padding}), attenuation.mu_per_cm());
-  const Index tasks = tables.shape().views * tiles_.count();
-  if (const Index bytes = tasks * tile_size() * Index{sizeof(float)}; bytes <= cache_bytes) {
-    factors_ = std::static_pointer_cast<float>(workspace.take(bytes));
-    const ThreadLimit limit(threads);
-    parallel_for(tasks, [&](Index task) {
-      const FlushDenormals flush;
-      attenuate(task / tiles_.count(), task % tiles_.count(), factors_.get() + task * tile_size());
-    });
+  const ThreadLimit limit(threads);
+  parallel_for(is_active() ? threads : 0,
+               [&](Index thread) { scratch_[thread].lines.assign(line_floats(system, pitch_), 0.0F); });
+}
+
+Index Columns::bytes(const CpuPlan& system, Index width, bool is_attenuated, int threads) {
+  const TableShape& shape = system.tables.shape();
+  const Index pitch = round_up(width, padding);
+  const Index responses = shape.axial_taps > 0 ? shape.lsf_rows * (pitch + shape.axial_taps) : 0;
+  const Index lines = is_attenuated || shape.axial_taps > 0 ? threads * line_floats(system, pitch) : 0;
+  return (responses + lines) * Index{sizeof(float)} + (is_attenuated ? Attenuator::bytes(system, pitch) : 0);
+}
+
+void Columns::add_response(std::span<const float> row) {
+  const Range band = nonzero_range(row, {0, std::ssize(row)});
+  Response& response = responses_.emplace_back(Response{.weights{row.begin() + band.begin, row.begin() + band.end},
+                                                        .first = band.size() > 0 ? band.begin - std::ssize(row) / 2 : 0,
+                                                        .seen = std::vector<float>(pitch_)});
+  response.weights.resize(response.weights.size() | 1U);
+  const Index slices = spare_slices_.begin;
+  for (Index tap = 0; tap < band.size(); ++tap) {
+    const Index shift = response.first + tap;
+    const float weight = response.weights[tap];
+    for (Index slice = std::max<Index>(0, -shift); slice < std::min(slices, slices - shift); ++slice) {
+      response.seen[slice] += weight;
+    }
   }
 }
 
-void Columns::attenuate(Index view, Index tile, float* factors) const {
-  const Rays rays = rays_->rays();
-  tiles_.for_each_voxel(static_cast<int>(tile), [&](int place, int voxel) {
-    kernels_.attenuate(rays, static_cast<int>(view), voxel, mu_->data(), pitch_, factors + place * pitch_);
-  });
-}
+float* Columns::lines() { return &scratch_[thread_index()].lines[margin_]; }
 
-TileColumns Columns::tile_columns(Index view, Index tile) {
-  Scratch& scratch = scratch_[thread_index()];
-  const std::span<const std::int32_t> rows = tables_.u().subspan(view * tables_.shape().voxels());
-  std::ranges::fill(scratch.bands, nullptr);
-  tiles_.for_each_voxel(static_cast<int>(tile), [&](int place, int voxel) {
-    scratch.bands[place] = bands_.empty() ? &no_blur : &bands_[rows[voxel]];
-  });
-
-  const float* factors = nullptr;
-  if (factors_) {
-    factors = factors_.get() + (view * tiles_.count() + tile) * tile_size();
-  } else if (rays_) {
-    attenuate(view, tile, scratch.factors.data());
-    factors = scratch.factors.data();
+template <class Adjust>
+std::span<const Column> Columns::list_columns(Index slot, Index tile, Adjust adjust) {
+  const std::span<const Entry> entries = plan_.view(slot, tile).entries;
+  const std::span<Column> columns = std::span(scratch_[thread_index()].columns).first(entries.size());
+  const Attenuator::Factors factors = attenuator_ ? attenuator_->factors(slot, tile) : Attenuator::Factors{};
+  const float* next = factors.columns.data();
+  for (Index index = 0; index < std::ssize(columns); ++index) {
+    const Index meets_matter = factors.meets_matter != nullptr ? factors.meets_matter[index] : 0;
+    Response& response = responses_[has_blur_ ? response_of_row_[plan_.row(entries[index])] : 0];
+    columns[index] = {
+        entries[index].place(), {response.weights, response.first}, meets_matter != 0 ? next : ones_.data(), nullptr};
+    adjust(columns[index], index, response);
+    next += meets_matter * pitch_;
   }
-  return {layout_.chunks(), scratch.bands, factors, pitch_, &scratch.lines[margin_], pitch_ + margin_};
+  return columns;
 }
 
-void Columns::spread(Index view, Index tile, const float* const* from, float* const* to) {
-  kernels_.spread(tile_columns(view, tile), from, to);
+void Columns::spread(Index slot, Index tile, const float* const* from, float* const* to) {
+  const auto take_turns = [first = lines(), stride = line_stride()](Column& column, Index index,
+                                                                    Response& /*response*/) {
+    column.line = first + index % lines_at_once * stride;
+  };
+  kernels_.spread({&blocks_, spare_slices_, list_columns(slot, tile, take_turns)}, from, to);
 }
 
-void Columns::gather(Index view, Index tile, const float* const* from, float* const* to) {
-  kernels_.gather(tile_columns(view, tile), from, to);
+void Columns::gather(Index slot, Index tile, float* const* to) {
+  const auto by_place = [first = lines(), stride = line_stride()](Column& column, Index /*index*/,
+                                                                  Response& /*response*/) {
+    column.line = first + column.place * stride;
+  };
+  kernels_.gather({&blocks_, spare_slices_, list_columns(slot, tile, by_place)}, to);
+}
+
+/// The blur of a uniform column is its value times `seen`, which is that line under a band of one tap.
+void Columns::gather_uniform(Index slot, Index tile, const float* values, float* const* to) {
+  const auto scale_seen = [values](Column& column, Index /*index*/, Response& response) {
+    column.band = {{values + column.place, 1}};
+    column.line = response.seen.data();
+  };
+  kernels_.gather({&blocks_, {}, list_columns(slot, tile, scale_seen)}, to);
 }
 
 }  // namespace osem::cpu

@@ -54,7 +54,6 @@ std::vector<float> shifted_rows(const BandedMatrix& matrix) {
 std::vector<SplitQuad> shifted_quads(const BandedMatrix& matrix) {
   const std::vector<float> rows = shifted_rows(matrix);
   std::vector<SplitQuad> table(rows.size() / 4);
-#pragma omp parallel for
   for (std::size_t quad = 0; quad < table.size(); ++quad) {
     const float* own = &rows[4 * quad];
     table[quad] = make_quad(split_bf16(own[0]), split_bf16(own[1]), split_bf16(own[2]), split_bf16(own[3]));

@@ -121,8 +121,8 @@ void back_banded(const BackArguments& arguments, Lanes lanes, Stream stream) {
     if constexpr (Layout::slices == 1) {
       launch(one_slice_kernel, blocks, 4 * tile_places, stream, arguments);
     } else {
-      launch(banded_kernel<Layout>, dim3(blocks_for(blocks.x, tune("BY", 1)), blocks.y, blocks.z),
-             dim3(block_threads, tune("BY", 1)), stream, arguments);
+      launch(banded_kernel<Layout>, dim3(blocks_for(blocks.x, arguments.block_tiles), blocks.y, blocks.z),
+             dim3(block_threads, arguments.block_tiles), stream, arguments);
     }
   });
 }

@@ -36,6 +36,10 @@ __device__ void sum_run(const ForwardArguments& a, const Place<Layout>& place, S
     prefetch(entries + index);
   }
   await_previous_kernel();
+  if constexpr (Layout::slices == 1) {
+    // Loading them all at once brings them into the L1 cache, where the loop below then finds them.
+    keep_order(entries[max(0, min(stretch.begin + static_cast<int>(threadIdx.x % warp_lanes) * 4, stretch.end - 1))].voxel);
+  }
   // Lanes past the last slice repeat the first, which keeps the warp together.
   const float* image = a.image + place.view * a.view_stride + (place.slice < a.pitch ? place.slice : 0);
 #pragma unroll 4

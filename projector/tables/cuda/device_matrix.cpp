@@ -63,7 +63,8 @@ BackMatrix::BackMatrix(const Device& device, const BandedMatrix& matrix, std::sp
     : lanes_(strategy.lanes()),
       voxels_(static_cast<int>(matrix.voxels())),
       bins_(static_cast<int>(matrix.bins)),
-      tiles_(matrix.tables.shape().ny, matrix.tables.shape().nx, tile_places) {
+      tiles_(matrix.tables.shape().ny, matrix.tables.shape().nx, tile_places),
+      block_tiles_(matrix.bins_per_shift > 0 ? 4 : 1) {
   const BackPlan plan(matrix, views);
   entries_ = {device, plan.entries};
   windows_ = {device, plan.windows};
@@ -95,7 +96,8 @@ void BackMatrix::run(Range slots, const Sinograms& sinograms, int pitch, const I
                                 .views = views == Views::apart ? 1 : static_cast<int>(slots.size()),
                                 .images = views == Views::apart ? static_cast<int>(slots.size()) : 1,
                                 .pitch = pitch,
-                                .long_sums = long_sums_};
+                                .long_sums = long_sums_,
+.block_tiles = block_tiles_};
   if (uses_tensor_cores()) {
     back_tensor(arguments, stream);
   } else {

@@ -48,6 +48,7 @@ class BackMatrix {
   TileGrid tiles_;
   int row_stride_;
   bool long_sums_;
+  int block_tiles_;
   DeviceArray<BackEntry> entries_;
   DeviceArray<TileWindow> windows_;
   DeviceArray<float> weights_;

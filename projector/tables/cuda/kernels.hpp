@@ -64,6 +64,7 @@ struct BackArguments {
   int images;  ///< 1; or, with one view each, as many images as views, one after another.
   int pitch;
   bool long_sums;  ///< See is_long_sum.
+  int block_tiles;  ///< For the banded kernel. Those of a block share their bins through the L1 cache.
 };
 
 /// The tensor kernel's blocks are equally wide, so the last may read this many quads past the sinograms' end.

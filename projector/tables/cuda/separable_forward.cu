@@ -5,14 +5,17 @@ namespace osem::cuda {
 namespace {
 
 /// Rows of sums that the teams add up at once.
-constexpr int reduced_rows = 10;
+constexpr int reduced_rows = 5;
+/// A step's entries are fetched so many steps ahead, and its columns are called into the L2 cache a step after that.
+constexpr unsigned lead = 6;
+constexpr unsigned listed_steps = 8;
 
 template <int Reach, int Batch>
 union RayStage {
   struct {
     Quad columns[2][Batch][line_quads(Reach)];
     Quad weights[2][most_teams][Batch][2][outward_quads(Reach)];  ///< In the plane, and along the axis.
-    RayEntry entries[4][most_teams * Batch];
+    RayEntry entries[listed_steps][most_teams * Batch];
   } steps;
   Quad sums[reduced_rows][most_threads];
 };
@@ -43,7 +46,7 @@ __global__ void __launch_bounds__(most_threads, Blocks) ray_kernel(const RayArgu
   // Past the ray's end a step takes its last voxel again, with weights of 0.
   const auto fetch_entries = [&](unsigned step) {
     const unsigned index = min(ray.begin + step * stride + threadIdx.x, ray.end - 1U);
-    start_copy(listed[step % 4] + threadIdx.x, entries + index, threadIdx.x < stride);
+    start_copy(listed[step % listed_steps] + threadIdx.x, entries + index, threadIdx.x < stride);
   };
   const auto fetch_weights = [&](unsigned step) {
     constexpr int quads = outward_quads(Reach);
@@ -52,7 +55,7 @@ __global__ void __launch_bounds__(most_threads, Blocks) ray_kernel(const RayArgu
       const int item = min(round + me.rank, 2 * Batch * quads - 1);
       const int place = me.team * Batch + item / (2 * quads);
       const bool is_axial = item / quads % 2 == 1;
-      const int row = (&listed[step % 4][place].in_plane)[is_axial ? 1 : 0];
+      const int row = (&listed[step % listed_steps][place].in_plane)[is_axial ? 1 : 0];
       const int quad = (ray.begin + step * stride + place < static_cast<unsigned>(ray.end) ? row : 0) + item % quads;
       start_copy(weights[step % 2][me.team][0][0] + item, element(a.weights, quad, sizeof(Quad)),
                  me.rank < least_team && item == round + me.rank);
@@ -65,15 +68,22 @@ __global__ void __launch_bounds__(most_threads, Blocks) ray_kernel(const RayArgu
   const auto fetch_columns = [&](unsigned step) {
 #pragma unroll
     for (int b = 0; b < Batch; ++b) {
-      const int voxel = listed[step % 4][me.team * Batch + b].voxel;
+      const int voxel = listed[step % listed_steps][me.team * Batch + b].voxel;
       activity[b] = Quad::load_once(element(image, voxel, a.layout.pitch * sizeof(float)));
       attenuation[b].load(a, codes, voxel);
       scales[b] = *element(steps, voxel, a.attenuated * sizeof(float));
     }
   };
 
-  fetch_entries(0);
-  fetch_entries(1);
+  const auto prefetch_columns = [&](unsigned step) {
+    const int voxel = listed[step % listed_steps][me.team * Batch + me.rank % Batch].voxel;
+    prefetch(element(image, voxel, a.layout.pitch * sizeof(float)));
+    prefetch(element(codes, voxel, a.attenuated * a.layout.pitch * 2));
+  };
+
+  for (unsigned step = 0; step < lead; ++step) {
+    fetch_entries(step);
+  }
   end_copy_group();
 #pragma unroll
   for (int line = 0; line < 2 * Batch; ++line) {
@@ -81,7 +91,9 @@ __global__ void __launch_bounds__(most_threads, Blocks) ray_kernel(const RayArgu
   }
   await_copies<0>();
   __syncthreads();
-  fetch_entries(2);
+  for (unsigned step = 0; step < lead - 1; ++step) {
+    if (a.prefetches) prefetch_columns(step);
+  }
   fetch_weights(0);
   await_previous_kernel();
   fetch_columns(0);
@@ -104,9 +116,10 @@ __global__ void __launch_bounds__(most_threads, Blocks) ray_kernel(const RayArgu
     fetch_columns(step + 1);
     await_copies<0>();
     __syncthreads();
-    fetch_entries(step + 3);
+    if (a.prefetches) prefetch_columns(step + lead - 1);
+    fetch_entries(step + lead);
     fetch_weights(step + 1);
-    with_size<Reach>(listed[step % 4][stride - 1].reach, [&](auto size) {
+    with_size<Reach>(listed[step % listed_steps][stride - 1].reach, [&](auto size) {
 #pragma unroll
       for (int b = 0; b < Batch; ++b) {
         const Quad* const cell = &columns[side][b][me.cell];
@@ -173,18 +186,15 @@ __global__ void thinning_kernel(const ThinningArguments a) {
 
 }  // namespace
 
-void forward_rays(const RayArguments& arguments, Stream stream) {
-  const Teams teams(arguments.layout.pitch, arguments.reach, tune("FT", 4));
+void forward_rays(const RayArguments& given, Stream stream) {
+ RayArguments arguments = given; arguments.prefetches = tune("PF", 1) != 0;
+  const Teams teams(arguments.layout.pitch, arguments.reach, tune("FT", 2));
   const int variant = tune("FV", 0);
   launch(kernel_for(
              arguments.reach,
              [&](auto reach) {
                constexpr int r = reach.value;
-               if constexpr (r == 9)
-                 return variant == 0 ? ray_kernel<r, 2, 2> : variant == 1 ? ray_kernel<r, 1, 3> : ray_kernel<r, 4, 2>;
-               else
-                 return variant == 0 ? ray_kernel < r, 2, r == 12 ? 2 : 1 > : ray_kernel < r, 1, r == 12 ? 2 : 1 > ;
-             }),
+                return variant == 0 ? ray_kernel<r, 1, r == 9 ? 3 : r == 12 ? 2 : 1> : ray_kernel<r, 2, r == 9 ? 2 : 1>; }),
          dim3(arguments.views, arguments.ray_count, teams.chunks), teams.count * teams.threads, stream, arguments,
          teams);
 }
