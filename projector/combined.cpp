@@ -158,7 +158,8 @@ Crop::Crop(const std::shared_ptr<Operator>& part, const Cut& cut, const std::opt
     : Operator(part->workspace(), Layout(cut.whole, packing.value_or(part->image().packing())),
                facing_whole(part->scans(), cut.axes[2]), part->subsets()),
       part_(part),
-      keeps_columns_(cut.axes[0] == Cut::Axis{} && cut.axes[1] == Cut::Axis{} && image().with_slices(1).shape() == part->image().with_slices(1).shape()),
+      keeps_columns_(cut.axes[0] == Cut::Axis{} && cut.axes[1] == Cut::Axis{} &&
+                     image().with_slices(1).shape() == part->image().with_slices(1).shape()),
       to_part_(workspace(), overlaps(cut, part->image().shape(), false)),
       to_whole_(workspace(), overlaps(cut, part->image().shape(), true)) {}
 
@@ -182,6 +183,8 @@ void Crop::correct(Index subset, const Array& x, std::span<const Measured> y, Ar
   to_whole_.add(own, correction);
 }
 
-void Crop::restrict_to(std::span<const std::uint8_t> columns) { part_->restrict_to(columns.first(keeps_columns_ ? columns.size() : 0)); }
+void Crop::restrict_to(std::span<const std::uint8_t> columns) {
+  part_->restrict_to(columns.first(keeps_columns_ ? columns.size() : 0));
+}
 
 }  // namespace osem

@@ -30,7 +30,7 @@ struct Measured {
 /// Each has the image's slices, or one slice if they are all alike.
 struct Sensitivities {
   std::vector<Array> inverse;  ///< For each subset, 1 / A_m' 1, or 0 where it sees nothing.
-  Array total;  ///< The sum of the A_m' 1.
+  Array total;                 ///< The sum of the A_m' 1.
 };
 
 /// To write one, give the shapes to the constructor and define `forward` and `back`. The arrays that they get are of

@@ -330,10 +330,11 @@ struct AddDraws {
 };
 
 struct Step {
-  std::variant<Fill, Add, Combine, Multiply, AddResampled, DivideCounts, InvertSensitivity, ZeroUnseen, MeanProducts, UpdateImage, PadImage,
-               UpdatePenalised<PriorKind::quadratic, false>, UpdatePenalised<PriorKind::quadratic, true>,
-               UpdatePenalised<PriorKind::rdp, false>, UpdatePenalised<PriorKind::rdp, true>, TakeRoots, MoveRoots,
-               RootGradient<PriorKind::quadratic>, RootGradient<PriorKind::rdp>, AddDraws>
+  std::variant<Fill, Add, Combine, Multiply, AddResampled, DivideCounts, InvertSensitivity, ZeroUnseen, MeanProducts,
+               UpdateImage, PadImage, UpdatePenalised<PriorKind::quadratic, false>,
+               UpdatePenalised<PriorKind::quadratic, true>, UpdatePenalised<PriorKind::rdp, false>,
+               UpdatePenalised<PriorKind::rdp, true>, TakeRoots, MoveRoots, RootGradient<PriorKind::quadratic>,
+               RootGradient<PriorKind::rdp>, AddDraws>
       kind;
 };
 

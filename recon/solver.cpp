@@ -7,10 +7,9 @@
 #include "data/support/error.hpp"
 #include "data/support/parallel.hpp"
 #include "data/support/stopwatch.hpp"
+#include "projector/steps.hpp"
 #include "recon/count_balance.hpp"
 #include "recon/updates.hpp"
-#include "projector/steps.hpp"
-#include "data/support/trace.hpp"  // TUNE
 
 namespace osem {
 namespace {
@@ -27,7 +26,8 @@ std::vector<double> fetch_image(Operator& model, const Array& x, Range batch, st
   const Buffer<float> means = rows.read();
   std::vector<double> estimated(slices);
   for (Index slice = 0; slice < slices; ++slice) {
-    estimated[slice] = std::accumulate(means.begin() + slice * ny, means.begin() + (slice + 1) * ny, 0.0) * static_cast<double>(nx);
+    estimated[slice] =
+        std::accumulate(means.begin() + slice * ny, means.begin() + (slice + 1) * ny, 0.0) * static_cast<double>(nx);
     if (!std::isfinite(estimated[slice])) {
       throw std::overflow_error(
           text("slice ", batch.begin + slice, " overflowed float32: scale the counts or the tables nearer to 1"));
@@ -77,7 +77,6 @@ std::vector<Range> Solver::batches() const {
 void Solver::run(Range batch, Operator& model, std::span<const Measured> y) {
   const std::vector<ScanSpans> scans = problem_.spans(batch);
   const std::span<float> image = result_.image.values(batch);
-trace("upload");  // TUNE
   Updates updates(model, scans, options_, batch, image);
   if (options_.stop_change > 0) {
     previous_.resize(image.size());
@@ -86,7 +85,6 @@ trace("upload");  // TUNE
   if (options_.time_solve) {
     model.workspace().wait();
   }
-trace("updates");  // TUNE
   const Stopwatch stopwatch;
   const Index subsets = model.subsets();
   for (Index iteration = 0; iteration < options_.iterations; ++iteration) {
@@ -106,10 +104,14 @@ trace("updates");  // TUNE
     model.workspace().wait();
     result_.solve_ms += stopwatch.milliseconds();
   }
-trace("queued");  // TUNE
-  // A GPU is still iterating while the host adds these up.
+  // A GPU is still iterating while the host gets the image's pages from the system, and adds up the counts.
+  constexpr Index page_values = 1024;
+  parallel_blocks(divide_up(std::ssize(image), page_values), page_values / 2, [&](Range pages) {
+    for (Index page = pages.begin; page < pages.end; ++page) {
+      image[page * page_values] = 0;
+    }
+  });
   const std::vector<double> measured = is_measured_ ? net_counts(model, scans) : std::vector<double>();
-trace("net");  // TUNE
   find_starved(batch, model, measured, fetch_image(model, updates.image(), batch, image));
   result_.held_slices = updates.held_slices();
 }
@@ -172,14 +174,11 @@ void Solver::find_starved(Range batch, const Operator& model, std::span<const do
 }
 
 Reconstruction reconstruct(const Problem& problem, const OsemOptions& options) {
-trace("start");  // TUNE
   Solver solver(problem, options, true);
   for (const Range batch : solver.batches()) {
     const std::shared_ptr<Operator> model = problem.model(batch);
-trace("operator");  // TUNE
     solver.run(batch, *model, upload_scans(*model, problem.spans(batch)));
   }
-trace("fetched");  // TUNE
   return solver.finish();
 }
 

@@ -39,7 +39,9 @@ double find_support(std::span<const float> sensitivity, std::span<const float> m
 std::vector<std::uint8_t> columns_of(std::span<const float> mask, Index slices) {
   std::vector<std::uint8_t> columns(mask.size() / slices);
   for (std::size_t first = 0; first < mask.size(); first += columns.size()) {
-    std::ranges::transform(columns, mask.subspan(first), columns.begin(), [](std::uint8_t any, float own) { return static_cast<std::uint8_t>(any | (own > 0 ? 1 : 0)); });
+    std::ranges::transform(columns, mask.subspan(first), columns.begin(), [](std::uint8_t any, float own) {
+      return static_cast<std::uint8_t>(any | (own > 0 ? 1 : 0));
+    });
   }
   return columns;
 }

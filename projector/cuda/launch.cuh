@@ -5,8 +5,8 @@
 
 #include <type_traits>
 
-#include "projector/cuda/array_kernels.hpp"
 #include <array>
+#include "projector/cuda/array_kernels.hpp"
 
 namespace osem::cuda {
 
@@ -61,7 +61,10 @@ __device__ const T* element(const T* base, int index, int stride_bytes = sizeof(
   return address;
 }
 
-inline int tune(const char* name, int usual) { const char* v = std::getenv(name); return v ? std::atoi(v) : usual; }  // TUNE
+inline int tune(const char* name, int usual) {
+  const char* v = std::getenv(name);
+  return v ? std::atoi(v) : usual;
+}  // TUNE
 
 /// Keeps the assembler from moving instructions across this point, with a branch that is never taken. Left alone, it
 /// puts all of a loop's products first and the loads for the next round last, where nothing hides their latency.
@@ -79,7 +82,10 @@ struct alignas(Width * sizeof(float)) Pack {
   __device__ static Pack load_once(const float* address) requires(Width == 4) {
     Pack pack;
     float* to = pack.values;
-    asm volatile("ld.global.L1::no_allocate.v4.f32 {%0,%1,%2,%3}, [%4];" : "=f"(to[0]), "=f"(to[1]), "=f"(to[2]), "=f"(to[3]) : "l"(address) : "memory");
+    asm volatile("ld.global.L1::no_allocate.v4.f32 {%0,%1,%2,%3}, [%4];"
+                 : "=f"(to[0]), "=f"(to[1]), "=f"(to[2]), "=f"(to[3])
+                 : "l"(address)
+                 : "memory");
     return pack;
   }
   __device__ void store(float* address) const { *reinterpret_cast<Pack*>(address) = *this; }

@@ -86,10 +86,12 @@ FAST_BACKEND_TEST(masked_columns, "skipping the columns that a mask leaves out c
   TableModel model(*projector);
   for (const OsemOptions& options : {OsemOptions{.mask = &mask}, {}, {.algorithm = Algorithm::bsrem, .mask = &mask}}) {
     CHECK(worst_slice_error(reconstruct({model, scan}, options).image.values(),
-                            reconstruct(*reference(tables, subsets), scan, options).image.values(), 9) < accuracy_tolerance);
+                            reconstruct(*reference(tables, subsets), scan, options).image.values(),
+                            9) < accuracy_tolerance);
   }
   const Image x = random_image(tables, 9, 2);
-  CHECK(worst_slice_error(Problem(model, scan).project(x).front(), forward_project(*reference(tables, subsets), x), 9) < 2e-5);
+  CHECK(worst_slice_error(Problem(model, scan).project(x).front(), forward_project(*reference(tables, subsets), x), 9) <
+        2e-5);
 }
 
 FAST_BACKEND_TEST(columns_repeat, "kept and recomputed attenuation, threads and batches all give the same bits") {

@@ -83,31 +83,3 @@ TEST_CASE("cuda: a thread that uses or frees a projector is left without a conte
 
 }  // namespace
 }  // namespace osem::testing
-
-#include "data/support/stopwatch.hpp"  // TUNE
-#include <cstdio>
-namespace osem::testing {
-TEST_CASE("tune", "[.tune]") {
-  for (const Rows rows : {Rows::narrow, Rows::tails}) {
-    const Tables tables = scanner_tables(168, 336, 336, rows, 900);
-    std::vector<std::unique_ptr<Projector>> ps;
-    for (int i = 0; i < 3; ++i) ps.push_back(make_projector(tables, Subsets::interleaved(336, 21), {.backend = Backend::cuda, .slices = 109, .updates = 84}));
-    for (const std::vector<Index>& parts : std::vector<std::vector<Index>>{{112}, {64, 48}, {48, 32, 32}, {64}, {112, 112}, {80, 32}}) {
-      std::vector<std::unique_ptr<Operator>> ops; std::vector<Array> xs; std::vector<std::vector<Measured>> ys(3);
-      for (std::size_t i = 0; i < parts.size(); ++i) {
-        ops.push_back(ps[i]->make_operator(*ps[i]->make_workspace(), parts[i], {}));
-        xs.emplace_back(ops[i]->workspace(), ops[i]->image()).fill(1.37F);
-        ys[i].push_back({Array(ops[i]->workspace(), ops[i]->scans()[0].layout)}); ys[i][0].counts.fill(33.3F);
-      }
-      std::printf("%s %zu %ld:", ps[0]->description().c_str(), parts.size(), parts[0]);
-      for (int rep = 0; rep < 4; ++rep) {
-        const Stopwatch w;
-        for (int u = 0; u < 84; ++u) for (std::size_t i = 0; i < ops.size(); ++i) ops[i]->update(u % 21, xs[i], ys[i]);
-        for (auto& op : ops) op->workspace().wait();
-        std::printf(" %.2f", w.milliseconds());
-      }
-      std::printf("\n");
-    }
-  }
-}
-}

@@ -1,21 +1,17 @@
 #include "projector/tables/cuda/attenuation.hpp"
 
 #include "data/slices.hpp"
-#include "data/support/trace.hpp"  // TUNE
 
 namespace osem::cuda {
 
 Attenuation::Attenuation(const CudaPlan& plan, CudaWorkspace& workspace, const Layout& layout,
                          const AttenuationSlices& slices)
     : plan_(plan), workspace_(workspace), layout_(flat(layout)), mu_(workspace, layout, slices.mu_per_cm()) {
-trace("mu");  // TUNE
   const RayPlan rays(slices);
-trace("rayplan");  // TUNE
   rays_ = rays.rays();
   rays_.steps = (steps_ = workspace.take_copy(rays.steps())).get();
   rays_.depths = (depths_ = workspace.take_copy(rays.depths())).get();
   rays_.crossings = (crossings_ = workspace.take_copy(rays.crossings())).get();
-trace("raycopy");  // TUNE
   if (plan.separable) {
     highest_mu_ = std::static_pointer_cast<float>(workspace.take(layout_.voxels * Index{sizeof(float)}));
     split_mu(mu_.data(), layout_, highest_mu_.get(), workspace.device().stream());

@@ -221,7 +221,7 @@ void compute_codes(const AttenuationArguments& arguments, const float* highest_m
   launch(step_kernel, dim3(blocks_for(arguments.layout.voxels, step_threads), arguments.views), step_threads, stream,
          arguments, highest_mu, coded.steps);
   const Index groups = divide_up(arguments.layout.pitch, group_slices);
-  const auto chunks = static_cast<int>(divide_up(groups, tune("AG", most_groups)));
+  const auto chunks = static_cast<int>(divide_up(groups, most_groups));
   const auto [nx, ny] = std::pair(arguments.rays.nx, arguments.rays.ny);
   constexpr int diagonals = stairs_along * stair_voxels;
   const dim3 blocks(blocks_for(std::min(nx, ny) + diagonals, stairs_across), blocks_for(nx + ny - 1, diagonals),

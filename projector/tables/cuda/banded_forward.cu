@@ -26,33 +26,74 @@ struct Place {
   int first_tap = threadIdx.x % Layout::tap_lanes * Layout::lane_taps;
 };
 
+template <class Slices, int Taps>
+__device__ void add_voxel(const float* weights, const Slices& activity, Slices (&sums)[Taps]) {
+#pragma unroll
+  for (int tap = 0; tap < Taps; tap += 4) {
+    const auto four = Pack<4>::load(weights + tap);
+#pragma unroll
+    for (int i = 0; i < 4; ++i) {
+      sums[tap + i].add(activity, four.values[i]);
+    }
+  }
+}
+
+/// One slice is so little work that only the loads' latency counts. So a warp gathers many voxels at once into shared
+/// memory, and has their entries before the kernel before this one ends.
+template <int Taps>
+__device__ void gather_run(const ForwardEntry* entries, Stretch stretch, const float* image, int pitch,
+                           const float* weights, Pack<1> (&sums)[Taps]) {
+  constexpr int lane_entries = 6;
+  constexpr int voxel_lanes = LaneLayout<Lanes::one_slice>::voxel_lanes;
+  __shared__ SharedMemory<ForwardEntry[block_warps][lane_entries * warp_lanes]> gathered;
+  ForwardEntry* const own = gathered[threadIdx.x / warp_lanes];
+  const int lane = threadIdx.x % warp_lanes;
+  int first = stretch.begin;
+  do {
+    const int count = min(stretch.end - first, lane_entries * warp_lanes);
+    ForwardEntry mine[lane_entries];
+#pragma unroll
+    for (int i = 0; i < lane_entries; ++i) {
+      mine[i] = i * warp_lanes + lane < count ? entries[first + i * warp_lanes + lane] : ForwardEntry{};
+    }
+    await_previous_kernel();
+    __syncwarp();
+#pragma unroll
+    for (int i = 0; i < lane_entries; ++i) {
+      mine[i].voxel = __float_as_int(*element(image, mine[i].voxel, pitch * sizeof(float)));
+    }
+#pragma unroll
+    for (int i = 0; i < lane_entries; ++i) {
+      own[i * warp_lanes + lane] = mine[i];
+    }
+    __syncwarp();
+#pragma unroll 4
+    for (int index = lane / (warp_lanes / voxel_lanes); index < count; index += voxel_lanes) {
+      add_voxel(element(weights, own[index].origin), Pack<1>{__int_as_float(own[index].voxel)}, sums);
+    }
+    first += count;
+  } while (first < stretch.end);
+}
+
 /// A warp sums the voxels of one stretch into the 16 bins from `bin` on. Its voxel lanes take turns along the stretch
 /// and add up their shares at the end, so that each of them returns the whole sums.
 template <class Layout, int Taps>
 __device__ void sum_run(const ForwardArguments& a, const Place<Layout>& place, Stretch stretch, int bin,
                         typename Layout::Slices (&sums)[Taps]) {
   const ForwardEntry* entries = a.entries + Index{place.view} * a.voxels;
-  for (int index = stretch.begin + threadIdx.x % warp_lanes * 16; index < stretch.end; index += warp_lanes * 16) {
-    prefetch(entries + index);
-  }
-  await_previous_kernel();
-  if constexpr (Layout::slices == 1) {
-    // Loading them all at once brings them into the L1 cache, where the loop below then finds them.
-    keep_order(entries[max(0, min(stretch.begin + static_cast<int>(threadIdx.x % warp_lanes) * 4, stretch.end - 1))].voxel);
-  }
   // Lanes past the last slice repeat the first, which keeps the warp together.
   const float* image = a.image + place.view * a.view_stride + (place.slice < a.pitch ? place.slice : 0);
+  if constexpr (Layout::slices == 1) {
+    gather_run(entries, stretch, image, a.pitch, a.weights + bin + place.first_tap, sums);
+  } else {
+    for (int index = stretch.begin + threadIdx.x % warp_lanes * 16; index < stretch.end; index += warp_lanes * 16) {
+      prefetch(entries + index);
+    }
+    await_previous_kernel();
 #pragma unroll 4
-  for (int index = stretch.begin + place.voxel_lane; index < stretch.end; index += Layout::voxel_lanes) {
-    const ForwardEntry entry = entries[index];
-    const auto activity = Layout::Slices::load(image + Index{entry.voxel} * a.pitch);
-#pragma unroll
-    for (int tap = 0; tap < Taps; tap += 4) {
-      const auto weights = Pack<4>::load(a.weights + (entry.origin + bin + place.first_tap) + tap);
-#pragma unroll
-      for (int i = 0; i < 4; ++i) {
-        sums[tap + i].add(activity, weights.values[i]);
-      }
+    for (int index = stretch.begin + place.voxel_lane; index < stretch.end; index += Layout::voxel_lanes) {
+      const ForwardEntry entry = entries[index];
+      add_voxel(a.weights + (entry.origin + bin), Layout::Slices::load(image + Index{entry.voxel} * a.pitch), sums);
     }
   }
 #pragma unroll

@@ -70,22 +70,24 @@ __device__ void add_sums(const BinArguments& a, int bin, int slice, Pack<Width> 
 
 template <int Width, int Bins>
 __device__ void store_bins(const Sinograms& out, int quad, int slice, const Pack<Width> (&bins)[Bins]) {
-  if constexpr (Bins == 4) if (out.split) {
-    auto* view = reinterpret_cast<SplitQuad*>(out.values) + blockIdx.y * out.view_stride;
+  if constexpr (Bins == 4)
+    if (out.split) {
+      auto* view = reinterpret_cast<SplitQuad*>(out.values) + blockIdx.y * out.view_stride;
 #pragma unroll
-    for (int k = 0; k < Width; ++k) {
-      view[quad_offset(quad, slice_column(slice + k), out.bin_stride)] =
-          split_quad(bins[0].values[k], bins[1].values[k], bins[2].values[k], bins[3].values[k]);
+      for (int k = 0; k < Width; ++k) {
+        view[quad_offset(quad, slice_column(slice + k), out.bin_stride)] =
+            split_quad(bins[0].values[k], bins[1].values[k], bins[2].values[k], bins[3].values[k]);
+      }
+      return;
     }
-    return;
-  }
 #pragma unroll
   for (int i = 0; i < Bins; ++i) {
     bins[i].store(out.values + (blockIdx.y * out.view_stride + (Bins * quad + i) * out.bin_stride + slice));
   }
 }
 
-/// A thread owns one or four bins of a few slices. It reads its part of the scan while forward projection is still running.
+/// A thread owns one or four bins of a few slices. It reads its part of the scan while forward projection is still
+/// running.
 template <int Width, int Bins>
 __global__ void __launch_bounds__(block_threads) bin_kernel(const BinArguments a) {
   const DeviceScan& scan = a.scan;
@@ -163,8 +165,12 @@ __global__ void __launch_bounds__(block_threads) bin_kernel(const BinArguments a
 void process_bins(const BinArguments& arguments, Lanes lanes, Stream stream) {
   const bool has_rays = arguments.rays.sums != nullptr;
   const int values = has_rays || lanes == Lanes::one_slice ? 4 : 8;
-  const dim3 blocks(blocks_for(4 * sinogram_quads(arguments.scan.bins) * arguments.pitch, block_threads * values), arguments.views);
-  launch(has_rays ? bin_kernel<4, 1> : values == 4 ? bin_kernel<1, 4> : bin_kernel<2, 4>, blocks, block_threads, stream, arguments);
+  const dim3 blocks(blocks_for(4 * sinogram_quads(arguments.scan.bins) * arguments.pitch, block_threads * values),
+                    arguments.views);
+  launch(has_rays      ? bin_kernel<4, 1>
+         : values == 4 ? bin_kernel<1, 4>
+                       : bin_kernel<2, 4>,
+         blocks, block_threads, stream, arguments);
 }
 
 }  // namespace osem::cuda

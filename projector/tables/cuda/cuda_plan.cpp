@@ -3,7 +3,6 @@
 #include <array>
 
 #include "data/support/error.hpp"
-#include "data/support/trace.hpp"  // TUNE
 
 namespace osem::cuda {
 
@@ -16,11 +15,9 @@ CudaPlan::CudaPlan(const Factors& factors, const Subsets& planned_subsets, const
       strategy(factors, subsets, options, device.hardware()),
       normalization(device, factors.first.tables.normalization()),
       order(device, subsets.order()) {
-trace("device");  // TUNE
-  if (auto plan = options.path == KernelPath::automatic && !std::getenv("OLD") ? plan_separable(factors.first, subsets.order()) : std::nullopt) {
-trace("separable");  // TUNE
+  if (auto plan =
+          options.path == KernelPath::automatic ? plan_separable(factors.first, subsets.order()) : std::nullopt) {
     separable.emplace(device, factors.first, std::move(*plan));
-trace("sep_upload");  // TUNE
     return;
   }
   first.emplace(device, factors.first, subsets.order(), strategy);

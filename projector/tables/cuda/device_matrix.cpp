@@ -97,7 +97,7 @@ void BackMatrix::run(Range slots, const Sinograms& sinograms, int pitch, const I
                                 .images = views == Views::apart ? static_cast<int>(slots.size()) : 1,
                                 .pitch = pitch,
                                 .long_sums = long_sums_,
-.block_tiles = block_tiles_};
+                                .block_tiles = block_tiles_};
   if (uses_tensor_cores()) {
     back_tensor(arguments, stream);
   } else {

@@ -63,7 +63,7 @@ struct BackArguments {
   int views;   ///< Summed into each image.
   int images;  ///< 1; or, with one view each, as many images as views, one after another.
   int pitch;
-  bool long_sums;  ///< See is_long_sum.
+  bool long_sums;   ///< See is_long_sum.
   int block_tiles;  ///< For the banded kernel. Those of a block share their bins through the L1 cache.
 };
 

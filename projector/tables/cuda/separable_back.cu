@@ -5,6 +5,9 @@
 namespace osem::cuda {
 namespace {
 
+/// More would fit neither the registers nor the instruction cache.
+constexpr int pairs_at_once = 6;
+
 constexpr int window_quads(int reach) { return (most_pairs(reach) + 1) / 2; }
 
 template <int Reach>
@@ -19,8 +22,8 @@ struct PatchStage {
 
 /// A team owns a patch, and goes through the views. In each, a thread reads its slices of the patch's bins, which the
 /// block's patches share through the L1 cache, and each voxel's attenuation once. Weights are fetched two views ahead.
-template <int Reach, int Blocks>
-__global__ void __launch_bounds__(most_threads, Blocks) patch_kernel(const PatchArguments a, const Teams teams) {
+template <int Reach>
+__global__ void __launch_bounds__(most_threads, 3) patch_kernel(const PatchArguments a, const Teams teams) {
   __shared__ SharedMemory<PatchStage<Reach>> stage;
   const Member<Reach> me(teams, a.layout);
   const int number = blockIdx.x * teams.count + me.team;
@@ -97,26 +100,22 @@ __global__ void __launch_bounds__(most_threads, Blocks) patch_kernel(const Patch
     const float* const bins =
         a.sinograms.values + view * a.sinograms.view_stride + Index{window.first_bin} * a.layout.pitch + me.slice;
     Quad own[patch_voxels] = {};
-    with_size<most_pairs(Reach)>(agreed(window.pairs), [&](auto pairs) {
-      Quad weights[patch_voxels];
+    const int pairs = agreed(window.pairs);
+#pragma unroll 1
+    for (int first = 0; first < pairs; first += pairs_at_once) {
+      with_size<pairs_at_once>(pairs - first, [&](auto size) {
+        Quad weights[patch_voxels];
 #pragma unroll
-      for (int bin = 0; bin < 2 * pairs.value; ++bin) {
-        const Quad values = Quad::load(element(bins, bin, a.layout.pitch * sizeof(float)));
-        if (bin % 4 == 0) {
+        for (int bin = 0; bin < 2 * size.value; ++bin) {
+          const Quad values = Quad::load(element(bins, 2 * first + bin, a.layout.pitch * sizeof(float)));
 #pragma unroll
           for (int i = 0; i < patch_voxels; ++i) {
-            weights[i] = stage.weights[side][me.team][bin / 4][i];
+            weights[i] = bin % 4 == 0 ? stage.weights[side][me.team][first / 2 + bin / 4][i] : weights[i];
+            own[i].add(values, weights[i].values[bin % 4]);
           }
         }
-#pragma unroll
-        for (int i = 0; i < patch_voxels; ++i) {
-          own[i].add(values, weights[i].values[bin % 4]);
-        }
-        if (bin % 12 == 11) {
-          keep_order(view);  // More loads at once would not fit in the registers.
-        }
-      }
-    });
+      });
+    }
     CodedQuad attenuation[patch_voxels];
 #pragma unroll
     for (int i = 0; i < patch_voxels; ++i) {
@@ -156,13 +155,8 @@ __global__ void __launch_bounds__(most_threads, Blocks) patch_kernel(const Patch
 }  // namespace
 
 void back_patches(const PatchArguments& arguments, Stream stream) {
-  const Teams teams(arguments.layout.pitch, arguments.reach, tune("BT", 4));
-  const int variant = tune("BV", 0);
-  launch(kernel_for(arguments.reach,
-                    [&](auto reach) {
-                      constexpr int r = reach.value;
-                      return variant == 0 ? patch_kernel<r, 3> : variant == 1 ? patch_kernel<r, 4> : patch_kernel<r, 2>;
-                    }),
+  const Teams teams(arguments.layout.pitch, arguments.reach, most_teams);
+  launch(kernel_for(arguments.reach, [](auto reach) { return patch_kernel<reach.value>; }),
          dim3(blocks_for(arguments.chosen_count, teams.count), 1, teams.chunks), teams.count * teams.threads, stream,
          arguments, teams);
 }

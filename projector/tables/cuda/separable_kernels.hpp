@@ -22,7 +22,6 @@ struct RayArguments : SeparableArguments {
   int ray_count;
   const float* image;
   float* sums;  ///< See RaySums.
-  bool prefetches = true; // TUNE
 };
 
 struct PatchArguments : SeparableArguments {

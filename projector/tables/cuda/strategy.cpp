@@ -75,7 +75,6 @@ Index Strategy::forward_regions(const BandedMatrix& matrix) const {
   const Index window_warps = kind == ForwardKind::tensor_wide ? 1 : narrow_window_warps;
   const Index warps = forward_windows(matrix, kind).count * window_warps * pass_views_;
   const Index filling = std::min(hardware_.multiprocessors * multiprocessor_warps / warps, matrix.voxels() / 256);
-  if (const char* v = std::getenv("REG")) return std::atoi(v);  // TUNE
   return std::max({Index{1}, filling, divide_up(matrix.voxels(), cached_voxels)});
 }
 

@@ -10,7 +10,8 @@ Index sinogram_rows(const CudaPlan& system) {
 /// The floats, for each unit of pitch, of each of a SubsetProjector's arrays.
 struct ScratchSizes {
   explicit ScratchSizes(const CudaPlan& system)
-      : window_sums((system.separable ? system.separable->sum_rows() : system.last().forward.sum_rows()) * system.strategy.pass_views()),
+      : window_sums((system.separable ? system.separable->sum_rows() : system.last().forward.sum_rows()) *
+                    system.strategy.pass_views()),
         histograms(system.basis ? system.first->forward.sum_rows() * system.strategy.pass_views() : 0),
         sinograms(sinogram_rows(system) * system.subsets.largest()) {}
 
@@ -63,7 +64,7 @@ BinArguments SubsetProjector::bin_arguments(Range pass, const Sinograms& sinogra
                                             const DeviceScan& scan) const {
   return {.step = step,
           .windows{},
-.rays{},
+          .rays{},
           .scan = scan,
           .sinograms = sinograms,
           .order = system_.order.data() + pass.begin,
@@ -78,11 +79,15 @@ void SubsetProjector::restrict_to(std::span<const std::uint8_t> columns) {
   }
 }
 
-SeparablePass SubsetProjector::separable_pass(Range pass, const Attenuation::Values& attenuation, Columns columns) const {
-  return {pass, layout_, attenuation.coded, attenuation.order, restriction_ && columns == Columns::wanted ? &*restriction_ : nullptr};
+SeparablePass SubsetProjector::separable_pass(Range pass, const Attenuation::Values& attenuation,
+                                              Columns columns) const {
+  return {pass, layout_, attenuation.coded, attenuation.order,
+          restriction_ && columns == Columns::wanted ? &*restriction_ : nullptr};
 }
 
-ColumnArguments SubsetProjector::column_arguments(Range pass, const Attenuation::Values& attenuation, DeviceArray<float> DeviceAxial::*weights, std::shared_ptr<void>& view_images) const {
+ColumnArguments SubsetProjector::column_arguments(Range pass, const Attenuation::Values& attenuation,
+                                                  DeviceArray<float> DeviceAxial::*weights,
+                                                  std::shared_ptr<void>& view_images) const {
   view_images = workspace_.take(system_.strategy.pass_views() * layout_.size() * Index{sizeof(float)});
   ColumnArguments arguments{.layout = layout_,
                             .order = system_.order.data() + pass.begin,
@@ -99,7 +104,8 @@ ColumnArguments SubsetProjector::column_arguments(Range pass, const Attenuation:
   return arguments;
 }
 
-void SubsetProjector::forward(Index subset, const float* image, int pitch, BinStep step, const DeviceScan& scan, Columns columns) const {
+void SubsetProjector::forward(Index subset, const float* image, int pitch, BinStep step, const DeviceScan& scan,
+                              Columns columns) const {
   const Stream stream = workspace_.device().stream();
   for_each_pass(subset, pitch, [&](Range pass, const Sinograms& sinograms) {
     BinArguments bins = bin_arguments(pass, sinograms, pitch, step, scan);

@@ -25,7 +25,8 @@ class SubsetProjector {
   static Index floats_per_slice(const CudaPlan& system);
 
   /// Projects the image and takes the step, which must be `ratio` or `project`, on the subset's bins.
-  void forward(Index subset, const float* image, int pitch, BinStep step, const DeviceScan& scan, Columns columns) const;
+  void forward(Index subset, const float* image, int pitch, BinStep step, const DeviceScan& scan,
+               Columns columns) const;
   /// Takes a step that needs no projection: `weigh` or `efficiency`.
   void prepare(Index subset, int pitch, BinStep step, const DeviceScan& scan) const;
   /// Back-projects what the last step left. `spare` is an image that holds the sums between passes; it may be the
@@ -41,8 +42,12 @@ class SubsetProjector {
 
   [[nodiscard]] SeparablePass separable_pass(Range pass, const Attenuation::Values& attenuation, Columns columns) const;
   /// With room for [the pass's view][voxel][pitch], which stays taken while `view_images` lives.
-  [[nodiscard]] ColumnArguments column_arguments(Range pass, const Attenuation::Values& attenuation, DeviceArray<float> DeviceAxial::*weights, std::shared_ptr<void>& view_images) const;
-  [[nodiscard]] Attenuation::Values attenuation(Range pass) const { return attenuation_ ? attenuation_->of(pass) : Attenuation::Values{}; }
+  [[nodiscard]] ColumnArguments column_arguments(Range pass, const Attenuation::Values& attenuation,
+                                                 DeviceArray<float> DeviceAxial::*weights,
+                                                 std::shared_ptr<void>& view_images) const;
+  [[nodiscard]] Attenuation::Values attenuation(Range pass) const {
+    return attenuation_ ? attenuation_->of(pass) : Attenuation::Values{};
+  }
 
   const CudaPlan& system_;
   CudaWorkspace& workspace_;

@@ -132,7 +132,7 @@ constexpr auto kernels = kernel_widths<most_groups>([](auto groups) { return ten
 
 void back_tensor(const BackArguments& arguments, Stream stream) {
   const Index all_groups = arguments.pitch / group_slices;
-  const dim3 blocks(blocks_for(arguments.tiles.count(), block_warps), blocks_for(all_groups, tune("TG", most_groups)),
+  const dim3 blocks(blocks_for(arguments.tiles.count(), block_warps), blocks_for(all_groups, most_groups),
                     arguments.images);
   const auto& widths = arguments.long_sums ? kernels<true> : kernels<false>;
   launch(widths[divide_up(all_groups, blocks.y) - 1], blocks, block_warps * warp_lanes, stream, arguments);

@@ -179,7 +179,7 @@ constexpr auto kernels = kernel_widths<most_tiles>([](auto tiles) { return tenso
 void forward_tensor(const ForwardArguments& arguments, ForwardKind kind, Stream stream) {
   const bool wide = kind == ForwardKind::tensor_wide;
   const Index all_tiles = arguments.pitch / tile_slices;
-  const unsigned slice_blocks = blocks_for(all_tiles, tune("TT", most_tiles));
+  const unsigned slice_blocks = blocks_for(all_tiles, most_tiles);
   const dim3 blocks(arguments.views * slice_blocks, blocks_for(arguments.windows.count, wide ? block_warps : 1),
                     arguments.regions);
   const auto& widths = arguments.long_sums ? kernels<true> : kernels<false>;

@@ -3,15 +3,12 @@
 #include <utility>
 
 #include "projector/tables/plan/low_rank.hpp"
-#include "data/support/trace.hpp"  // TUNE
 
 namespace osem {
 
 Factors factorize(const Tables& tables, KernelPath path) {
-trace("plan_start");  // TUNE
   const std::vector<Range> shifts = row_shifts(tables);
   BandedMatrix bands = find_bands(tables, shifts);
-trace("bands");  // TUNE
   const auto wanted = [&](Index rank) {
     return path == KernelPath::low_rank || (path == KernelPath::automatic && low_rank_pays(bands, shifts, rank));
   };
@@ -26,7 +23,6 @@ trace("bands");  // TUNE
       return {std::move(product->histogram), std::move(product->basis)};
     }
   }
-trace("low_rank");  // TUNE
   return {std::move(bands)};
 }
 

@@ -27,6 +27,7 @@ bool low_rank_pays(const BandedMatrix& matrix, std::span<const Range> shifts, In
 /// Factors that give every entry which can reach the detector within 4e-6 of that entry's own size, however small,
 /// and without much cancellation. No projection of non-negative values can then be off by more than that.
 /// Nothing if there are no such factors up to `highest_rank`.
-std::optional<LowRankMatrix> find_low_rank(const Tables& tables, std::span<const Range> shifts, Index most_rank = highest_rank);
+std::optional<LowRankMatrix> find_low_rank(const Tables& tables, std::span<const Range> shifts,
+                                           Index most_rank = highest_rank);
 
 }  // namespace osem
