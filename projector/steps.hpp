@@ -171,6 +171,7 @@ struct ZeroUnseen {
 };
 
 /// Each element of `means` stands for a row of `nx` elements, and gets the mean of the two arrays' product there.
+/// The first is taken as float32, so that what overflows that shows.
 struct MeanProducts {
   Values means;
   AnyValues first;
@@ -181,7 +182,7 @@ struct MeanProducts {
   OSEM_HOST_DEVICE void apply(const Site& site) const {
     double sum = 0;
     for (int element = site.element * nx; element < (site.element + 1) * nx; ++element) {
-      sum += static_cast<double>(first.at<Real>(element, site.slice)) * second.at<Real>(element, site.slice);
+      sum += double{static_cast<float>(first.at<Real>(element, site.slice))} * second.at<Real>(element, site.slice);
     }
     means.at<Real>(site) = static_cast<Real>(sum / nx);
   }

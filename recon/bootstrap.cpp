@@ -205,7 +205,9 @@ Image Bootstrap::replicate(Index number) {
     whole_ = slices.size() == problem_.shape().slices ? batch : nullptr;
     batch->solve(solver, seed_, static_cast<std::uint32_t>(number));
   }
-  return solver.finish().image;
+  Reconstruction result = solver.finish();
+  distance_left_ = std::max(distance_left_, result.distance_left);
+  return std::move(result.image);
 }
 
 }  // namespace osem

@@ -43,6 +43,8 @@ class Bootstrap {
   /// Replicates count from 0, and may be asked for in any order. A problem of one batch stays on its back end from
   /// one to the next.
   [[nodiscard]] Image replicate(Index number);
+  /// With MAP, the largest of the replicates so far.
+  [[nodiscard]] double distance_left() const { return distance_left_; }
 
  private:
   class Batch;
@@ -52,6 +54,7 @@ class Bootstrap {
   std::uint64_t seed_;
   std::vector<ScanDraws> draws_;
   std::shared_ptr<Batch> whole_;
+  double distance_left_ = 0;
 };
 
 }  // namespace osem

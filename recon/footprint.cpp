@@ -39,7 +39,8 @@ Footprint workspace_bytes(const TableModel& model, std::span<const Index> rows, 
   const Index search = count(parts.search, (MapSearch::images - 4) * whole.image + sum_bytes);
   const Index bytes = kept + borrowed + search + whole.image * (1 + count(is_combined)) +
                       (first.subsets().count() + 1) * sensitivity + count(parts.penalty, 4 * whole.image + padded);
-  return whole.is_on_gpu ? Footprint{sensitivity + read_back, bytes} : Footprint{sensitivity + read_back + bytes};
+  read_back += count(parts.penalty, sensitivity);
+  return whole.is_on_gpu ? Footprint{read_back, bytes} : Footprint{read_back + bytes};
 }
 
 }  // namespace osem

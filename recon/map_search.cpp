@@ -168,8 +168,9 @@ double MapSearch::change_since_mark() {
   return std::sqrt(std::max(of_roots, ratio(dot(change, change), dot(kept_.image, kept_.image))));
 }
 
-/// The slope along the image itself, over its counts. A very strong prior makes every step tiny, even if the whole
-/// image is too bright. An additive term flattens that slope, down to the image's share of all the counts.
+/// A very strong prior makes every step tiny, even if the whole image is too bright, or a part that a mask cuts off.
+/// The first shows in the slope along the image itself, over its counts, and the second in the gradient's size. An
+/// additive term flattens that slope, down to the image's share of all the counts.
 double MapSearch::level_error() const {
   constexpr double least_share = 0.03;  // Below it, the slope's rounding would count as an error.
   const double own_counts = dot(kept_.image, terms_.sensitivity);
@@ -178,7 +179,9 @@ double MapSearch::level_error() const {
     return 0;  // The optimum is no activity at all.
   }
   const double slope = std::abs(dot(kept_.roots, kept_.gradient)) / 2;
-  return std::min(1.0, slope / own_counts / std::clamp(share, least_share, 1.0));
+  const double size = std::sqrt(dot(kept_.gradient, kept_.gradient) * dot(kept_.roots, kept_.roots)) / 2;
+  constexpr double size_share = 1.0 / 3;  // The prior's part of it overstates small errors.
+  return std::min(1.0, std::max(slope / std::clamp(share, least_share, 1.0), size_share * size) / own_counts);
 }
 
 /// Single steps say little, so it takes the changes over spans that grow with the run. If they go on shrinking as they

@@ -56,8 +56,10 @@ void parallel_for(Index count, const std::function<void(Index index)>& task) {
   }
   std::mutex failure_mutex;
   std::exception_ptr failure;
+  const ThreadState caller = own_state;
   run_with_helpers(threads - 1, [&](int thread) {
-    const ThreadState outer = std::exchange(own_state, {own_state.count, thread, own_state.is_in_task || threads > 1});
+    const ThreadState outer =
+        std::exchange(own_state, caller.is_in_task ? caller : ThreadState{caller.count, thread, threads > 1});
     for (int turn = 0; turn < threads; ++turn) {
       auto& [next, end] = stretches[(thread + turn) % threads];
       for (Index index = 0; next < end && (index = next++) < end;) {

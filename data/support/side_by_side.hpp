@@ -1,4 +1,5 @@
 // A few long tasks at once, each on a thread of its own, so that each can still have parallel loops.
+// Only those that Checks::in_order starts may say anything: messages from the others would be out of order, or lost.
 #pragma once
 
 #include <future>

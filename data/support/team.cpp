@@ -10,6 +10,7 @@
 #include <mutex>
 #include <system_error>
 #include <thread>
+#include <utility>
 
 namespace osem {
 namespace {
@@ -70,13 +71,16 @@ class Team {
 
   /// If the system refuses a thread, the others do its share.
   void hire(int helpers) {
+    auto hired = bells_.size();
     try {
-      while (std::ssize(bells_) < helpers) {
+      for (; std::cmp_less(hired, helpers); ++hired) {
         Bell& bell = bells_.emplace_back();
         std::thread(&Team::serve, this, std::ref(bell), static_cast<int>(bells_.size())).detach();
       }
-    } catch (const std::system_error&) {
-      bells_.pop_back();
+    } catch (const std::exception&) {
+      if (bells_.size() > hired) {
+        bells_.pop_back();
+      }
     }
   }
 

@@ -3,9 +3,10 @@
 
 #include <cuda_runtime.h>
 
+#include <algorithm>
+#include <array>
 #include <type_traits>
 
-#include <array>
 #include "projector/cuda/array_kernels.hpp"
 
 namespace osem::cuda {
@@ -59,6 +60,15 @@ __device__ const T* element(const T* base, int index, int stride_bytes = sizeof(
   asm("mad.wide.s32 %0, %1, %2, %3;" : "=l"(address) : "r"(index), "r"(stride_bytes), "l"(base));
   __builtin_assume(__isGlobal(address));
   return address;
+}
+
+/// For `__launch_bounds__`: `wanted`, or as many blocks as a multiprocessor holds if that is fewer.
+constexpr int resident_blocks(int wanted, int block_threads) {
+#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900
+  return std::min(wanted, 2048 / block_threads);
+#else
+  return std::min(wanted, 1024 / block_threads);
+#endif
 }
 
 inline int tune(const char* name, int usual) {

@@ -55,9 +55,10 @@ struct BackendOptions {
   std::optional<Index> threads{};
   DeviceChoice device{};
   std::optional<Index> memory_limit{};  ///< In bytes.
+  bool is_alone = true;                 ///< Or else other jobs keep the cores busy.
 
   /// How many beds, windows or outputs may be worked on side by side, each with its own working arrays.
-  [[nodiscard]] Index tasks_at_once() const { return memory_limit ? 1 : 6; }
+  [[nodiscard]] Index tasks_at_once() const { return memory_limit || !is_alone ? 1 : 6; }
 };
 
 /// What is done with the solved image.

@@ -68,7 +68,7 @@ Finding judge_fit(const Job& job, const Findings& findings) {
 }
 
 void report_search(const Job& job, const Reconstruction& result) {
-  const std::string words = fmt::format("after {} iterations the image is an estimated {:.3g} % from the optimum",
+  const std::string words = fmt::format("after iteration {} the image is up to an estimated {:.3g} % from the optimum",
                                         result.iterations, 100 * result.distance_left);
   if (result.distance_left <= map_tolerance) {
     job.scan().checks.note(words);

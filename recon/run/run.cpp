@@ -5,6 +5,7 @@
 
 #include "data/physics/energy_windows.hpp"
 #include "data/support/side_by_side.hpp"
+#include "data/support/statistics.hpp"
 #include "data/support/stopwatch.hpp"
 #include "data/support/words.hpp"
 #include "recon/run/demand.hpp"
@@ -175,7 +176,14 @@ void Run::add_uncertainty(Result& result, Index time_slot, std::span<const Scan>
       }
       part_of(advance, 1 / static_cast<double>(replicates))(1);
     }
+    if (is_map(job_) && bootstrap.distance_left() > map_tolerance) {
+      job_.scan().report(doubt(Check::convergence, "a replicate ended up to an estimated ",
+                               rounded(100 * bootstrap.distance_left(), 3),
+                               " % from its optimum: give more {iterations}"));
+    }
   });
+  result.settings = merged(settings(time_slot), result.settings);
+  result.findings = job_.scan().checks.findings();
   result.deviation.emplace(image.shape(), moments.standard_deviations());
   if (job_.regions) {
     result.regions = job_.regions->table(image, result.volume.units, spread);

@@ -219,3 +219,12 @@ def test_a_report_names_the_files_only_if_asked() -> None:
 def test_flags_that_do_not_fit_together_are_refused(flags: str, cause: str) -> None:
     save_scan("scan.h5", counts(), counts(), counts(), energy_windows=TEW)
     assert cause in refusal(f"recon scan.h5 -o image.h5 {flags}")
+
+
+@pytest.mark.parametrize("prior", ["--prior quadratic --beta 1000", "--beta 1e5"])
+def test_map_finds_the_level_of_each_part_of_a_mask_or_warns(prior: str) -> None:
+    save_scan("scan.h5", 100 * counts() * np.repeat([1, 1.2], 4)[:, None, None])
+    save_volume("mask.h5", (disc() > 0) * np.array([1, 1, 1, 0, 0, 1, 1, 1])[:, None, None])
+    got = image(f"--collimator none --mask mask.h5 --algorithm map {prior}")
+    is_right = got[7, 16, 16] / got[0, 16, 16] == pytest.approx(1.2, rel=0.01)
+    assert is_right or "from the optimum" in attributes("image.h5")["warnings"]

@@ -77,6 +77,21 @@ FAST_BACKEND_TEST(any_reach, "narrow responses of every reach match the referenc
   }
 }
 
+FAST_BACKEND_TEST(metal, "metal in one slice leaves a point in another within the tolerance") {
+  SystemGeometry system = circular_orbit(60, 32, low_energy_response);
+  system.axial = true;
+  const Tables tables = build_tables(system);
+  Image mu = cylinder(12, 32, 0.15F, 0.15F);
+  std::ranges::fill(mu.values({0, 1}), 5.0F);
+  const AttenuationMap map(mu, 4.42, system.scan);
+  Image point(mu.shape(), 0.0F);
+  point.at(8, 15, 17) = 1;
+  const Subsets subsets = Subsets::interleaved(60, 2);
+  CHECK(worst_slice_error(
+            forward_project(*make_projector(tables, subsets, {.backend = backend, .slices = 12}), point, {}, &map),
+            forward_project(*reference(tables, subsets), point, {}, &map), 12) < accuracy_tolerance);
+}
+
 FAST_BACKEND_TEST(masked_columns, "skipping the columns that a mask leaves out changes neither this run nor the next") {
   const Tables tables = with_axial(scanner_tables(21, 12, 42, Rows::narrow), 5);
   const Subsets subsets = Subsets::interleaved(12, 3);

@@ -12,6 +12,7 @@ namespace osem {
 Request request_for(const BatchOptions& options, const ListedScan& scan) {
   Request own = options.recon;
   own.study.beds = {scan_file(scan.file)};
+  own.options.running.is_alone = false;
   std::ranges::find(own.given, "scan", &GivenFlag::name)->words = {scan.file.string()};
   const auto named = [&](const std::string& ending) { return options.folder / (scan.stem + ending); };
   own.output.image = named(options.ending);

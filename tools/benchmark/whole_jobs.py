@@ -73,13 +73,8 @@ def variants(program: Path, backend: str, folder: Path) -> Figures:
 
     def bench(*flags: object) -> dict[str, float]:
         words = Osem(program, [files.scan, *files.system], folder).command("bench", "--backend", backend, *flags)
-        return dict(
-            json.loads(
-                subprocess.run(
-                    [*words, "--repeats", "3" if backend == "cuda" else "1"], check=True, stdout=subprocess.PIPE
-                ).stdout
-            )
-        )
+        words += ["--repeats", "3" if backend == "cuda" else "1"]
+        return dict(json.loads(subprocess.run(words, check=True, stdout=subprocess.PIPE).stdout))
 
     short = ["--iterations", 4, "--subsets", 8]
     short_ms = bench(*short)["solve_ms"]

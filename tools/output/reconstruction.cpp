@@ -73,7 +73,7 @@ void run_reconstruction(const Request& request, std::span<const Measurement> bed
   }
   Company company = context.company;
   company.holds_image = outputs.front().files.needs_whole_image();
-  company.tasks_at_once = company.is_alone ? options.running.tasks_at_once() : 1;
+  company.tasks_at_once = options.running.tasks_at_once();
   const Run run(std::move(job), options.results, context.engine, company);
   note_time("planned");
 

@@ -45,6 +45,8 @@ std::span<const float> share(std::span<const float> values, Index index, Index c
 ChunkProjector::ChunkProjector(const CpuPlan& system, Workspace& workspace, const Layout& layout,
                                const AttenuationSlices& attenuation, int threads)
     : system_(system),
+      workspace_(workspace),
+      shared_floats_(shared_rows(system, threads) * layout.pitch()),
       chunks_(layout.chunks().begin(), layout.chunks().end()),
       threads_(threads),
       columns_(system, workspace, layout, attenuation, threads),
@@ -55,9 +57,6 @@ ChunkProjector::ChunkProjector(const CpuPlan& system, Workspace& workspace, cons
   if (system.basis) {
     histograms_ = make_arrays(std::min(system.subsets.largest(), histogram_views) * histogram_rows_);
     carried_ = make_arrays(system.first.places());
-  }
-  if (const Index rows = shared_rows(system, threads); rows > 0) {
-    shared_parts_ = std::static_pointer_cast<float>(workspace.take(rows * layout.pitch() * Index{sizeof(float)}));
   }
   const Index task_width = columns_.is_active() ? layout.pitch() : chunks_.front().width;
   for (Scratch& scratch : scratch_) {
@@ -70,10 +69,12 @@ ChunkProjector::ChunkProjector(const CpuPlan& system, Workspace& workspace, cons
 }
 
 Index ChunkProjector::floats_per_slice(const CpuPlan& system, int threads) {
-  return system.subsets.largest() * system.padded_bins() + shared_rows(system, threads) +
-         histogram_views * histogram_rows(system) + (system.basis ? system.first.places() : 0) +
+  return system.subsets.largest() * system.padded_bins() + histogram_views * histogram_rows(system) +
+         (system.basis ? system.first.places() : 0) +
          threads * (scratch_rows(system) + Index{2} * system.first.tiles().places());
 }
+
+Index ChunkProjector::borrowed_per_slice(const CpuPlan& system, int threads) { return shared_rows(system, threads); }
 
 ChunkProjector::ChunkArrays ChunkProjector::make_arrays(Index rows) const {
   ChunkArrays arrays;
@@ -125,11 +126,11 @@ ChunkProjector::Task ChunkProjector::start_task(Index group) {
 
 float* ChunkProjector::part(const Task& task, Index chunk, Index slot, Index region, Index first_slot, Range own) {
   const Index width = chunks_[chunk].width;
-  if (!shared_parts_) {
+  if (shared_parts_ == nullptr) {
     return task.scratch.sums_of[chunk] + (slot - own.begin) * part_rows_ * width;
   }
   const Index rows = system_.regions.view_rows();
-  return shared_parts_.get() + chunks_[chunk].slices.begin * system_.subsets.largest() * rows +
+  return shared_parts_ + chunks_[chunk].slices.begin * system_.subsets.largest() * rows +
          ((slot - first_slot) * rows + system_.regions.part(slot, region).first_row) * width;
 }
 
@@ -196,8 +197,11 @@ void ChunkProjector::add_part(Index chunk, Index slot, Index region, float* part
 /// A view is the sum of its regions' parts, in their order. A task either goes through all the regions and adds each
 /// part at once, or takes one region, and a second loop adds the parts.
 void ChunkProjector::forward(Range slots, const Array& image, const Visit& finish) {
+  const std::shared_ptr<void> parts =
+      shared_floats_ > 0 ? workspace_.take(shared_floats_ * Index{sizeof(float)}) : nullptr;
+  shared_parts_ = static_cast<float*>(parts.get());
   const Index regions = system_.regions.count();
-  const Index sets = groups() * (shared_parts_ ? regions : 1);
+  const Index sets = groups() * (parts ? regions : 1);
   const Index wanted_tasks = threads_ == 1 ? 1 : Index{8} * threads_;
   const Index task_views = std::clamp<Index>(sets * slots.size() / wanted_tasks, 1, most_task_views(system_));
   const Index runs = divide_up(slots.size(), task_views);
@@ -205,7 +209,7 @@ void ChunkProjector::forward(Range slots, const Array& image, const Visit& finis
     const Task task = start_task(index / runs % groups());
     const Index run = index % runs;
     const Range own{slots.begin + slots.size() * run / runs, slots.begin + slots.size() * (run + 1) / runs};
-    if (shared_parts_) {
+    if (parts) {
       forward_region(task, index / runs / groups(), slots.begin, own, image);
       return;
     }
@@ -222,7 +226,7 @@ void ChunkProjector::forward(Range slots, const Array& image, const Visit& finis
       }
     }
   });
-  for_each(shared_parts_ ? std::ssize(chunks_) * slots.size() : 0, [&](Index index) {
+  for_each(parts ? std::ssize(chunks_) * slots.size() : 0, [&](Index index) {
     const Index chunk = index % std::ssize(chunks_);
     const Index slot = slots.begin + index / std::ssize(chunks_);
     float* sums = sinogram(chunk, slot - slots.begin);

@@ -23,6 +23,8 @@ class ChunkProjector {
 
   /// An upper bound on the floats that it allocates for each unit of width, apart from its Columns.
   static Index floats_per_slice(const CpuPlan& system, int threads);
+  /// The same for those that it takes from the workspace during a forward projection.
+  static Index borrowed_per_slice(const CpuPlan& system, int threads);
 
   [[nodiscard]] bool has_columns() const { return columns_.is_active(); }
 
@@ -77,15 +79,17 @@ class ChunkProjector {
   void back_tile(const Task& task, Range pass, Index tile, const Array& image);
 
   const CpuPlan& system_;
+  Workspace& workspace_;
+  Index shared_floats_;  ///< 0 unless threads share out a view's regions.
   std::vector<Chunk> chunks_;
   int threads_;
   Columns columns_;
   Index histogram_rows_;
   Index part_rows_;
   ChunkArrays sinograms_;
-  std::shared_ptr<float> shared_parts_;  ///< [chunk][view][row][width], if threads share out a view's regions.
-  ChunkArrays histograms_;               ///< Low rank: those of one pass.
-  ChunkArrays carried_;                  ///< Low rank: the back projection of the passes so far.
+  float* shared_parts_ = nullptr;  ///< Those floats, as [chunk][view][row][width], during `forward`.
+  ChunkArrays histograms_;         ///< Low rank: those of one pass.
+  ChunkArrays carried_;            ///< Low rank: the back projection of the passes so far.
   std::vector<Scratch> scratch_;
 };
 

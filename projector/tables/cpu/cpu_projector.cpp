@@ -178,11 +178,12 @@ class CpuProjector final : public Projector {
     const Index width = round_up(slices, step);
     const Index scan = bytes * width * shape.views * shape.bins;
     const Index lane = bytes * ChunkProjector::floats_per_slice(system_, threads_);
+    const Index parts = bytes * ChunkProjector::borrowed_per_slice(system_, threads_);
     const Index columns = Columns::bytes(system_, width, factors.attenuation, threads_);
     const bool shares = !factors.slice_normalization && !factors.attenuation && shape.axial_taps == 0;
     return {.kept = width * lane + bytes * threads_ * shape.bins * system_.tile_kernels.max_width + columns +
                     (factors.slice_normalization ? scan : 0),
-            .borrowed = shares ? step * (lane + bytes * system_.first.places()) : 0,
+            .borrowed = width * parts + (shares ? step * (lane + parts + bytes * system_.first.places()) : 0),
             .image = bytes * width * system_.first.places(),
             .scan = scan,
             .shares_sensitivity = shares};

@@ -77,7 +77,8 @@ __global__ void __launch_bounds__(4 * block_threads) banded_kernel(const BackArg
 /// A block owns a tile in one slice. Four threads share a voxel's taps, and add up their shares at the end. The plan is
 /// fetched into shared memory while the kernel before this one runs.
 template <int U, int B>
-__global__ void __launch_bounds__(4 * tile_places, B) one_slice_kernel(const BackArguments a) {
+__global__ void __launch_bounds__(4 * tile_places, resident_blocks(B, 4 * tile_places))
+    one_slice_kernel(const BackArguments a) {
   __shared__ SharedMemory<BackEntry[most_pass_views][tile_places]> entries;
 #pragma unroll
   for (int round = 0; round < most_pass_views / 4; ++round) {

@@ -109,7 +109,8 @@ __device__ void sum_run(const ForwardArguments& a, const Place<Layout>& place, S
 /// A warp owns one first bin and keeps its 16 sums a slice in registers. The block's 8 warps, on neighbouring bins,
 /// reduce into one window in shared memory, in a fixed order. Each voxel is read once for every 16 of its taps.
 template <class Layout>
-__global__ void __launch_bounds__(block_warps* warp_lanes, Layout::slices == 1 ? 6 : 2)
+__global__ void __launch_bounds__(block_warps* warp_lanes,
+                                  resident_blocks(Layout::slices == 1 ? 6 : 2, block_warps* warp_lanes))
     banded_kernel(const ForwardArguments a) {
   using Slices = typename Layout::Slices;
   // With one slice, each warp has a column of its own in it.

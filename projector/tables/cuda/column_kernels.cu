@@ -1,6 +1,6 @@
-// Attenuation and the axial response for plans that are not separable: both act along a column, which is one voxel of
-// every slice, and turn the image into each view's own. A thread owns a few
-// slices of one voxel. Its neighbours' slices come through the L1 cache, so a column may be of any length.
+// Attenuation and the axial response for plans that are not separable. Both act along a column, which is one voxel of
+// every slice, and turn the image into each view's own. A thread owns a few slices of one voxel. Its neighbours' slices
+// come through the L1 cache, so a column may be of any length.
 #include <array>
 
 #include "projector/tables/cuda/image_sink.cuh"

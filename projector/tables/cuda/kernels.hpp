@@ -124,8 +124,8 @@ constexpr Index sinogram_quads(Index bins) { return round_up(divide_up(bins, 4) 
 
 void process_bins(const BinArguments& arguments, Lanes lanes, Stream stream);
 
-/// A voxel's attenuation in a view is 2^-(code * step). That halves its memory, and errs at random by up to 8e-6 of the
-/// column's largest integral.
+/// A voxel's attenuation in a view is 2^-(code * step). That halves its memory, and errs at random, with a deviation of
+/// 4.4e-6 times the integral of the columns' highest mu along its ray, and of at most 8.8e-5.
 struct CodedAttenuation {
   std::uint16_t* codes;  ///< [view][voxel][pitch]
   float* steps;          ///< [view][voxel]
