@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include <map>
 #include "projector/steps.hpp"
 #include "recon/osem.hpp"
 
@@ -21,6 +22,24 @@ constexpr double faint_value = 2;  ///< See RootGradient.
 constexpr double most_changes_left = 30;
 
 double ratio(double part, double whole) { return part == 0 ? 0 : part / whole; }
+
+/// The sum of squares, once each cube of 4 x 4 x 4 values is replaced by its mean.
+double squares_of_means(const Array& array) {
+  constexpr Index side = 4;
+  const auto [slices, ny, nx] = array.layout().shape();
+  const Buffer<float> values = array.read();
+  std::map<std::array<Index, 3>, std::pair<double, Index>> cubes;
+  for (Index index = 0; index < slices * ny * nx; ++index) {
+    auto& [sum, count] = cubes[{index / nx / ny / side, index / nx % ny / side, index % nx / side}];
+    sum += values[index];
+    ++count;
+  }
+  double squares = 0;
+  for (const auto& [place, cube] : cubes) {
+    squares += cube.first * cube.first / static_cast<double>(cube.second);
+  }
+  return squares;
+}
 
 }  // namespace
 
@@ -179,7 +198,9 @@ double MapSearch::level_error() const {
     return 0;  // The optimum is no activity at all.
   }
   const double slope = std::abs(dot(kept_.roots, kept_.gradient)) / 2;
-  const double size = std::sqrt(dot(kept_.gradient, kept_.gradient) * dot(kept_.roots, kept_.roots)) / 2;
+  // Where rounding has stopped the search, the prior's gradient is its noise, which cancels among neighbours.
+  const double squares = is_stuck_ ? squares_of_means(kept_.gradient) : dot(kept_.gradient, kept_.gradient);
+  const double size = std::sqrt(squares * dot(kept_.roots, kept_.roots)) / 2;
   constexpr double size_share = 1.0 / 3;  // The prior's part of it overstates small errors.
   return std::min(1.0, std::max(slope / std::clamp(share, least_share, 1.0), size_share * size) / own_counts);
 }

@@ -71,11 +71,6 @@ constexpr int resident_blocks(int wanted, int block_threads) {
 #endif
 }
 
-inline int tune(const char* name, int usual) {
-  const char* v = std::getenv(name);
-  return v ? std::atoi(v) : usual;
-}  // TUNE
-
 /// Keeps the assembler from moving instructions across this point, with a branch that is never taken. Left alone, it
 /// puts all of a loop's products first and the loads for the next round last, where nothing hides their latency.
 __device__ inline void keep_order(int not_negative) {

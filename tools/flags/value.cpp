@@ -28,6 +28,7 @@ std::string Value::word(char separator) const {
   const auto spell = [&]<class Kind>(const Kind& own) -> std::string {
     if constexpr (std::is_same_v<Kind, List>) {
       std::vector<std::string> words;
+      words.reserve(own.size());
       for (const Value& part : own) {
         words.push_back(part.word());
       }

@@ -76,8 +76,7 @@ __global__ void __launch_bounds__(4 * block_threads) banded_kernel(const BackArg
 
 /// A block owns a tile in one slice. Four threads share a voxel's taps, and add up their shares at the end. The plan is
 /// fetched into shared memory while the kernel before this one runs.
-template <int U, int B>
-__global__ void __launch_bounds__(4 * tile_places, resident_blocks(B, 4 * tile_places))
+__global__ void __launch_bounds__(4 * tile_places, resident_blocks(7, 4 * tile_places))
     one_slice_kernel(const BackArguments a) {
   __shared__ SharedMemory<BackEntry[most_pass_views][tile_places]> entries;
 #pragma unroll
@@ -93,7 +92,7 @@ __global__ void __launch_bounds__(4 * tile_places, resident_blocks(B, 4 * tile_p
   Pack<1> sum[1][1] = {};
   for (int tap = threadIdx.x % 4 * 4; tap < a.row_stride; tap += run_taps) {
     float part = 0;
-#pragma unroll U
+#pragma unroll 16
     for (int view = 0; view < a.views; ++view) {
       const auto [row, first] = entries[view][threadIdx.x / 4];
       const auto weights = Pack<4>::load(element(a.weights + tap, row, a.row_stride * sizeof(float)));
@@ -121,12 +120,7 @@ void back_banded(const BackArguments& arguments, Lanes lanes, Stream stream) {
   with_layout(lanes, [&]<class Layout>(Layout) {
     const dim3 blocks(arguments.tiles.count(), blocks_for(arguments.pitch, Layout::slices), arguments.images);
     if constexpr (Layout::slices == 1) {
-      static const int v = tune("EV", 0);
-      launch(v == 0   ? one_slice_kernel<8, 14>
-             : v == 1 ? one_slice_kernel<8, 8>
-             : v == 2 ? one_slice_kernel<4, 12>
-                      : one_slice_kernel<16, 7>,
-             blocks, 4 * tile_places, stream, arguments);
+      launch(one_slice_kernel, blocks, 4 * tile_places, stream, arguments);
     } else {
       launch(banded_kernel<Layout>, dim3(blocks_for(blocks.x, arguments.block_tiles), blocks.y, blocks.z),
              dim3(block_threads, arguments.block_tiles), stream, arguments);
