@@ -6,7 +6,8 @@
 #include <stdexcept>
 #include <utility>
 
-#include <map>
+#include <functional>
+#include <numeric>
 #include "projector/steps.hpp"
 #include "recon/osem.hpp"
 
@@ -23,22 +24,22 @@ constexpr double most_changes_left = 30;
 
 double ratio(double part, double whole) { return part == 0 ? 0 : part / whole; }
 
-/// The sum of squares, once each cube of 4 x 4 x 4 values is replaced by its mean.
-double squares_of_means(const Array& array) {
-  constexpr Index side = 4;
+/// The sum of squares, once neighbours that are not 0 have evened out their values. Each connected part keeps its
+/// total.
+double smoothed_squares(const Array& array) {
+  constexpr int sweeps = 8;
   const auto [slices, ny, nx] = array.layout().shape();
-  const Buffer<float> values = array.read();
-  std::map<std::array<Index, 3>, std::pair<double, Index>> cubes;
-  for (Index index = 0; index < slices * ny * nx; ++index) {
-    auto& [sum, count] = cubes[{index / nx / ny / side, index / nx % ny / side, index % nx / side}];
-    sum += values[index];
-    ++count;
+  Buffer<float> values = array.read();
+  for (int sweep = 0; sweep < sweeps; ++sweep) {
+    for (const auto& [stride, length] : {std::pair{Index{1}, nx}, {nx, ny}, {nx * ny, slices}}) {
+      for (Index index = 0; index < std::ssize(values); ++index) {
+        if (index / stride % length > 0 && values[index] != 0 && values[index - stride] != 0) {
+          values[index] = values[index - stride] = std::midpoint(values[index], values[index - stride]);
+        }
+      }
+    }
   }
-  double squares = 0;
-  for (const auto& [place, cube] : cubes) {
-    squares += cube.first * cube.first / static_cast<double>(cube.second);
-  }
-  return squares;
+  return std::inner_product(values.begin(), values.end(), values.begin(), 0.0, std::plus{}, std::multiplies<double>{});
 }
 
 }  // namespace
@@ -199,7 +200,7 @@ double MapSearch::level_error() const {
   }
   const double slope = std::abs(dot(kept_.roots, kept_.gradient)) / 2;
   // Where rounding has stopped the search, the prior's gradient is its noise, which cancels among neighbours.
-  const double squares = is_stuck_ ? squares_of_means(kept_.gradient) : dot(kept_.gradient, kept_.gradient);
+  const double squares = is_stuck_ ? smoothed_squares(kept_.gradient) : dot(kept_.gradient, kept_.gradient);
   const double size = std::sqrt(squares * dot(kept_.roots, kept_.roots)) / 2;
   constexpr double size_share = 1.0 / 3;  // The prior's part of it overstates small errors.
   return std::min(1.0, std::max(slope / std::clamp(share, least_share, 1.0), size_share * size) / own_counts);
